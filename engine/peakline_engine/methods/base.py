@@ -1,0 +1,55 @@
+"""What every method takes and gives."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from peakline_engine.graph import Graph
+from peakline_engine.runner import Runner
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A method's answer for the graph's rows."""
+
+    labels: np.ndarray  # integers from 0 for every row, noise included; gaps and order do not matter
+    noise: np.ndarray
+    peaks: np.ndarray | None = None  # the row at the centre of each label; without them, medoids are reported
+    chosen: dict[str, Any] = field(default_factory=dict)  # named as in the contract's `Choices`
+
+
+class Method(BaseModel):
+    """A clustering method together with its checked options. Subclasses add their own options as fields."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    name: ClassVar[str]
+
+    n_clusters: int | None = Field(None, ge=1, description="Return exactly this many clusters.")
+    metric: Literal["euclidean", "cosine", "haversine"] = Field(
+        "euclidean", description="How rows are compared. haversine takes latitude and longitude in degrees."
+    )
+    scale: Literal["auto", "none", "standard", "minmax"] = Field(
+        "auto", description="How columns are scaled under the euclidean metric."
+    )
+
+    @model_validator(mode="after")
+    def _scale_suits_metric(self) -> Self:
+        if self.metric != "euclidean" and self.scale not in ("auto", "none"):
+            raise ValueError(f"scale={self.scale} would distort {self.metric} distances: leave scale out")
+        return self
+
+    @abstractmethod
+    def neighbour_count(self, rows: int) -> int:
+        """How many neighbours `fit` needs for this many distinct rows. The graph cuts it to `rows - 1`."""
+
+    @abstractmethod
+    def working_bytes(self, rows: int) -> int:
+        """The most memory that `fit` holds beside the graph."""
+
+    @abstractmethod
+    def fit(self, graph: Graph, runner: Runner) -> Partition:
+        """Cluster a graph of at least two rows, and of more rows than `n_clusters`."""

@@ -1,0 +1,90 @@
+"""Runs a job's blocks on threads, times its stages, reports progress and stops when told to."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+
+from peakline_engine.errors import Cancelled
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+BLOCK_ROWS = 4096
+
+
+def granted_cores() -> int:
+    """The cores that affinity and the container's quota allow, rounded up."""
+    return cpu_count()
+
+
+def spans(count: int, size: int) -> list[tuple[int, int]]:
+    return [(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+class Runner:
+    """One job's threads. `on_progress(stage, share)` and `cancelled()` are called on the job's own thread."""
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        on_progress: Callable[[str, float], None] = lambda stage, share: None,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.threads = threads or granted_cores()
+        self.seconds: dict[str, float] = {}
+        self._on_progress = on_progress
+        self._cancelled = cancelled
+        self._pool = ThreadPoolExecutor(self.threads)  # its threads start on demand and end with the runner
+        self._stage = ""
+        self._done = 0.0
+        self._part = (0.0, 0.0)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        self._stage, self._done = name, 0.0
+        self.report(0.0)
+        yield
+        self.report(1.0)
+        self.seconds[name] = time.perf_counter() - started
+
+    @contextmanager
+    def until(self, share: float) -> Iterator[None]:
+        """Blocks mapped inside move the stage's progress from where it is up to `share`."""
+        self._part = (self._done, share)
+        yield
+        self._part = (0.0, 0.0)
+        self.report(share)
+
+    def report(self, share: float = 0.0) -> None:
+        """Raise `Cancelled` if the job was told to stop; otherwise tell its progress, which never falls."""
+        if self._cancelled():
+            raise Cancelled
+        self._done = max(self._done, share)
+        self._on_progress(self._stage, self._done)
+
+    def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        """`work` of each item, in order. It must not call the runner."""
+        if len(items) == 1 or self.threads == 1:
+            return self._collect(map(work, items), len(items))
+        futures = [self._pool.submit(work, item) for item in items]
+        try:
+            return self._collect((future.result() for future in futures), len(items))
+        finally:
+            wait([future for future in futures if not future.cancel() and not future.done()])
+
+    def blocks(self, kernel: Callable[..., Outcome], count: int, *args: Any, size: int = BLOCK_ROWS) -> list[Outcome]:
+        """`kernel(start, stop, *args)` over `count` rows. Blocks do not depend on the thread count."""
+        return self.map(lambda span: kernel(*span, *args), spans(count, size))
+
+    def _collect(self, pending: Iterator[Outcome], count: int) -> list[Outcome]:
+        first, last = self._part
+        outcomes = []
+        for outcome in pending:
+            outcomes.append(outcome)
+            self.report(first + (last - first) * len(outcomes) / count)
+        return outcomes
