@@ -1,0 +1,93 @@
+"""The logic of every call, written once for both clients. It awaits nothing but its transport."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from peakline_client.points import Points, as_table, chunks, is_one_table, widened
+from peakline_client.result import Result
+from peakline_client.transports import Stream, Transport
+from peakline_client.v1.clustering_pb2 import ClusterRequest, ClusterStreamRequest, Commit, Start
+from peakline_client.v1.options_pb2 import Options
+from peakline_client.v1.result_pb2 import Summary
+from peakline_client.wire.arrays import write_array
+from peakline_client.wire.fields import to_message
+
+OnProgress = Callable[[str, float], object]
+
+UNARY_VALUES = 2**16  # even with a cluster for every row, the result of so few values fits one message
+
+
+class Calls:
+    _transport: Transport
+
+    async def cluster(
+        self,
+        points: Points,
+        *,
+        timeout: float | None = None,  # noqa: ASYNC109 (the server is told the deadline)
+        on_progress: OnProgress | None = None,
+        **options: Any,
+    ) -> Result:
+        """Cluster rows.
+
+        Args:
+            points: Rows x columns, as an array, a data frame or a list of rows; or any iterable of those, which is
+                sent as it is produced. If the iterable raises, nothing is clustered and its exception passes on.
+            timeout: Seconds for the whole call, upload included. When they pass, the job is stopped.
+            on_progress: Called with a stage's name and the share of it that is done, from 0 to 1.
+            **options: The fields of the contract's `Options`, with enums as lower-case words: `method`,
+                `n_clusters`, `metric` ("euclidean", "cosine" or "haversine") and `scale` ("auto", "none",
+                "standard" or "minmax"). None means the default.
+
+        Raises:
+            PeaklineError: A subclass for each status code, with a stable `reason`.
+        """
+        start = Start(options=to_message(Options, options))
+        tables: Any = points
+        if is_one_table(points):
+            table = as_table(points)
+            if table.size <= UNARY_VALUES and on_progress is None:
+                request = ClusterRequest(options=start.options)
+                write_array(widened(table), request.array)
+                reply = await self._transport.call("Cluster", request, timeout)
+                return Result.from_parts(reply.summary, [reply.per_cluster, reply.per_row])
+            start.expected_rows, tables = len(table), [table]
+
+        report = on_progress or (lambda stage, share: None)
+        with closing(self._transport.open("ClusterStream", timeout)) as stream:
+            await _upload(stream, start, tables, report)
+            return await _download(stream, report)
+
+    async def close(self) -> None:
+        """Close the connection, which cancels any call under way."""
+        await self._transport.close()
+
+
+async def _upload(stream: Stream, start: Start, tables: Any, report: OnProgress) -> None:
+    report("upload", 0.0)
+    await stream.send(ClusterStreamRequest(start=start))
+    rows = 0
+    async for chunk in chunks(tables):
+        request = ClusterStreamRequest()
+        write_array(chunk, request.chunk)
+        if not await stream.send(request):
+            return
+        rows += len(chunk)
+        if rows < start.expected_rows:
+            report("upload", rows / start.expected_rows)
+    if await stream.send(ClusterStreamRequest(commit=Commit(row_count=rows))):
+        report("upload", 1.0)
+
+
+async def _download(stream: Stream, report: OnProgress) -> Result:
+    summary, parts = Summary(), []
+    while (reply := await stream.receive()) is not None:
+        match reply.WhichOneof("reply"):
+            case "progress":
+                report(reply.progress.stage, reply.progress.share)
+            case "summary":
+                summary = reply.summary
+            case "per_cluster" | "per_row" as name:
+                parts.append(getattr(reply, name))
+    return Result.from_parts(summary, parts)

@@ -1,0 +1,109 @@
+"""Turns whatever the caller has into float32 or float64 chunks, without changing a value."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakline_client.errors import InvalidArgument
+
+Points = ArrayLike | Iterable[ArrayLike] | AsyncIterable[ArrayLike]
+
+CHUNK_BYTES = 2**20  # stays in the processor's cache through the copies that protobuf and gRPC make
+EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
+
+
+def is_one_table(points: Any) -> bool:
+    """Whether `points` is a table, such as an array, a data frame or a list of rows, and not a series of tables."""
+    if isinstance(points, list | tuple):
+        return not points or np.asarray(points[0], dtype=object if _is_list(points[0]) else None).ndim < 2
+    return hasattr(points, "shape") or isinstance(points, str) or not isinstance(points, Iterable | AsyncIterable)
+
+
+def as_table(points: Any) -> np.ndarray:
+    """`points` as a two-dimensional array of numbers. An array is not copied."""
+    if hasattr(points, "toarray"):
+        raise _refusal("Sparse matrices are not supported: reduce their columns, or pass points.toarray().")
+    if np.ma.is_masked(points):
+        raise _refusal("The array has masked values: fill them, or leave their rows out.")
+    if hasattr(points, "columns") and len(set(getattr(points, "dtypes", ()))) > 1:
+        # Left to itself, a data frame of mixed types rounds its integers.
+        columns = points.items() if hasattr(points, "items") else ((name, points[name]) for name in points.columns)
+        return np.column_stack([widened(_numbers(values, f"Column {name!r}")) for name, values in columns])
+    table = _numbers(points, "The input")
+    if table.shape == (0,):
+        return table.reshape(0, 1)
+    if table.ndim != 2 or not table.shape[1]:
+        raise _refusal(
+            f"Expected rows x columns, but got the shape {table.shape}. "
+            "Use reshape(-1, 1) for a single column, or reshape(1, -1) for a single row."
+        )
+    return table
+
+
+def widened(values: np.ndarray) -> np.ndarray:
+    """`values` in the narrower of float32 and float64 that holds their type."""
+    dtype = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
+    floats = values.astype(dtype, copy=False)
+    if values.dtype.kind in "iu":
+        large = np.abs(floats) >= EXACT_INTEGERS
+        _require_exact(values[large].tolist())
+    elif values.itemsize > 8 and not np.array_equal(floats, values, equal_nan=True):
+        raise InvalidArgument("INEXACT_VALUE", f"float64 cannot hold these {values.dtype} values: round with astype.")
+    return floats
+
+
+async def chunks(tables: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[np.ndarray]:
+    """The rows of each table in turn, cut to the size of a message."""
+    if isinstance(tables, AsyncIterable):
+        async for table in tables:
+            for chunk in _cut(as_table(table)):
+                yield chunk
+    else:
+        for table in tables:
+            for chunk in _cut(as_table(table)):
+                yield chunk
+
+
+def _cut(table: np.ndarray) -> Iterator[np.ndarray]:
+    step = max(1, CHUNK_BYTES // (table.shape[1] * widened(table[:0]).itemsize))
+    return (widened(table[start : start + step]) for start in range(0, len(table), step))
+
+
+def _numbers(source: Any, subject: str) -> np.ndarray:
+    try:
+        values = np.asarray(source)
+    except ValueError:
+        raise _refusal("The rows differ in length: give every row the same columns.") from None
+    if values.dtype.kind == "O" and not any(isinstance(value, str | bytes) for value in values.flat):
+        _require_exact(values.flat)
+        try:
+            return values.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise _refusal(f"{subject} holds something other than numbers: {error}.") from None
+    if values.dtype.kind not in "biuf":
+        held = "text" if values.dtype.kind in "OSUT" else values.dtype
+        raise _refusal(f"{subject} holds {held}, not real numbers: convert it, or pass only the numeric columns.")
+    if _is_list(source) and values.dtype.kind == "f" and (np.abs(values) >= float(EXACT_INTEGERS)).any():
+        _require_exact(np.asarray(source, dtype=object).flat)  # NumPy rounds integers that stand among floats
+    return values
+
+
+def _require_exact(values: Iterable[Any]) -> None:
+    for value in values:
+        if isinstance(value, Integral) and (abs(whole := int(value)) >= 2**1023 or float(whole) != whole):
+            raise InvalidArgument(
+                "INEXACT_VALUE",
+                f"float64 cannot hold the integer {value} exactly. Subtract an offset, such as the column's minimum, "
+                "or accept the rounding with astype(float).",
+            )
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple)
+
+
+def _refusal(message: str) -> InvalidArgument:
+    return InvalidArgument("NOT_A_TABLE", message)

@@ -1,0 +1,45 @@
+"""What a call returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from google.protobuf.message import Message
+
+from peakline_client.v1.result_pb2 import Summary
+from peakline_client.wire.fields import to_dict
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A clustering. The arrays are named after the fields of the contract's `PerRow` and `PerCluster`."""
+
+    labels: np.ndarray
+    """int32: a cluster for every row, noise included, 0 being the largest."""
+    noise: np.ndarray
+    """bool: whether each row is noise."""
+    centres: np.ndarray
+    """float64, clusters x columns, in the caller's units."""
+    centre_rows: np.ndarray
+    """int64: the input row that each centre is."""
+    sizes: np.ndarray
+    """int64: the rows with each label, noise included."""
+    radii: np.ndarray
+    """float64: from each centre to its farthest row that is not noise; metres under haversine."""
+    chosen: dict[str, Any]
+    """What the service chose: method, neighbours, scale, search and recall."""
+    seconds: dict[str, float]
+    """The time of each stage on the server, in order."""
+
+    @classmethod
+    def from_parts(cls, summary: Summary, parts: Sequence[Message]) -> Self:
+        """Join `PerCluster` and `PerRow` messages, field by field."""
+        pieces: dict[str, list[np.ndarray]] = {}
+        for part in parts:
+            for field, values in part.ListFields():
+                pieces.setdefault(field.name, []).append(np.asarray(values))
+        arrays = {name: np.concatenate(piece) for name, piece in pieces.items()}
+        arrays["centres"] = arrays["centres"].reshape(summary.cluster_count, summary.column_count)
+        seconds = {timed.stage: timed.seconds for timed in summary.stages}
+        return cls(**arrays, chosen=to_dict(summary.chosen), seconds=seconds)

@@ -1,0 +1,1 @@
+"""The contract's stubs, written by scripts/generate_stubs.py."""

@@ -1,0 +1,49 @@
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    METHOD_UNSPECIFIED: _ClassVar[Method]
+    METHOD_AUTO: _ClassVar[Method]
+
+class Metric(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    METRIC_UNSPECIFIED: _ClassVar[Metric]
+    METRIC_EUCLIDEAN: _ClassVar[Metric]
+    METRIC_COSINE: _ClassVar[Metric]
+    METRIC_HAVERSINE: _ClassVar[Metric]
+
+class Scale(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SCALE_UNSPECIFIED: _ClassVar[Scale]
+    SCALE_AUTO: _ClassVar[Scale]
+    SCALE_NONE: _ClassVar[Scale]
+    SCALE_STANDARD: _ClassVar[Scale]
+    SCALE_MINMAX: _ClassVar[Scale]
+METHOD_UNSPECIFIED: Method
+METHOD_AUTO: Method
+METRIC_UNSPECIFIED: Metric
+METRIC_EUCLIDEAN: Metric
+METRIC_COSINE: Metric
+METRIC_HAVERSINE: Metric
+SCALE_UNSPECIFIED: Scale
+SCALE_AUTO: Scale
+SCALE_NONE: Scale
+SCALE_STANDARD: Scale
+SCALE_MINMAX: Scale
+
+class Options(_message.Message):
+    __slots__ = ("method", "n_clusters", "metric", "scale")
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    N_CLUSTERS_FIELD_NUMBER: _ClassVar[int]
+    METRIC_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
+    method: Method
+    n_clusters: int
+    metric: Metric
+    scale: Scale
+    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ...) -> None: ...

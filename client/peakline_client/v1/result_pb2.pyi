@@ -1,0 +1,84 @@
+from peakline_client.v1 import options_pb2 as _options_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Search(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SEARCH_UNSPECIFIED: _ClassVar[Search]
+    SEARCH_EXACT: _ClassVar[Search]
+    SEARCH_APPROXIMATE: _ClassVar[Search]
+SEARCH_UNSPECIFIED: Search
+SEARCH_EXACT: Search
+SEARCH_APPROXIMATE: Search
+
+class Progress(_message.Message):
+    __slots__ = ("stage", "share")
+    STAGE_FIELD_NUMBER: _ClassVar[int]
+    SHARE_FIELD_NUMBER: _ClassVar[int]
+    stage: str
+    share: float
+    def __init__(self, stage: _Optional[str] = ..., share: _Optional[float] = ...) -> None: ...
+
+class Summary(_message.Message):
+    __slots__ = ("row_count", "column_count", "cluster_count", "noise_count", "chosen", "stages")
+    ROW_COUNT_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_COUNT_FIELD_NUMBER: _ClassVar[int]
+    CLUSTER_COUNT_FIELD_NUMBER: _ClassVar[int]
+    NOISE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    CHOSEN_FIELD_NUMBER: _ClassVar[int]
+    STAGES_FIELD_NUMBER: _ClassVar[int]
+    row_count: int
+    column_count: int
+    cluster_count: int
+    noise_count: int
+    chosen: Choices
+    stages: _containers.RepeatedCompositeFieldContainer[StageTime]
+    def __init__(self, row_count: _Optional[int] = ..., column_count: _Optional[int] = ..., cluster_count: _Optional[int] = ..., noise_count: _Optional[int] = ..., chosen: _Optional[_Union[Choices, _Mapping]] = ..., stages: _Optional[_Iterable[_Union[StageTime, _Mapping]]] = ...) -> None: ...
+
+class Choices(_message.Message):
+    __slots__ = ("method", "neighbours", "scale", "search", "recall")
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    NEIGHBOURS_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    RECALL_FIELD_NUMBER: _ClassVar[int]
+    method: _options_pb2.Method
+    neighbours: int
+    scale: _options_pb2.Scale
+    search: Search
+    recall: float
+    def __init__(self, method: _Optional[_Union[_options_pb2.Method, str]] = ..., neighbours: _Optional[int] = ..., scale: _Optional[_Union[_options_pb2.Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ..., recall: _Optional[float] = ...) -> None: ...
+
+class StageTime(_message.Message):
+    __slots__ = ("stage", "seconds")
+    STAGE_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    stage: str
+    seconds: float
+    def __init__(self, stage: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
+
+class PerCluster(_message.Message):
+    __slots__ = ("centres", "centre_rows", "sizes", "radii")
+    CENTRES_FIELD_NUMBER: _ClassVar[int]
+    CENTRE_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SIZES_FIELD_NUMBER: _ClassVar[int]
+    RADII_FIELD_NUMBER: _ClassVar[int]
+    centres: _containers.RepeatedScalarFieldContainer[float]
+    centre_rows: _containers.RepeatedScalarFieldContainer[int]
+    sizes: _containers.RepeatedScalarFieldContainer[int]
+    radii: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, centres: _Optional[_Iterable[float]] = ..., centre_rows: _Optional[_Iterable[int]] = ..., sizes: _Optional[_Iterable[int]] = ..., radii: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class PerRow(_message.Message):
+    __slots__ = ("labels", "noise")
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    NOISE_FIELD_NUMBER: _ClassVar[int]
+    labels: _containers.RepeatedScalarFieldContainer[int]
+    noise: _containers.RepeatedScalarFieldContainer[bool]
+    def __init__(self, labels: _Optional[_Iterable[int]] = ..., noise: _Optional[_Iterable[bool]] = ...) -> None: ...
