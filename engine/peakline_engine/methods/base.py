@@ -35,6 +35,9 @@ class Method(BaseModel):
     scale: Literal["auto", "none", "standard", "minmax"] = Field(
         "auto", description="How columns are scaled under the euclidean metric."
     )
+    search: Literal["auto", "exact", "approximate"] = Field(
+        "auto", description="How neighbours are found in rows of more than 12 columns. auto is exact for small jobs."
+    )
 
     @model_validator(mode="after")
     def _scale_suits_metric(self) -> Self:

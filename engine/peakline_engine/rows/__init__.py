@@ -1,0 +1,1 @@
+"""From the caller's rows to distinct points in a space where every metric is Euclidean."""

@@ -1,0 +1,134 @@
+"""Points as a view of the caller's rows, so that wide rows are never copied whole."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from peakline_engine.jit import kernel, summing_kernel
+from peakline_engine.runner import Runner
+
+EARTH_RADIUS_METRES = 6_371_008.8
+
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Space:
+    """Point `i` is `source[rows[i]] * factors[i] * stretch`."""
+
+    source: np.ndarray  # float32 or float64, C order, read-only
+    rows: np.ndarray  # int64
+    factors: np.ndarray  # float64: brings each point to length 1 under cosine
+    stretch: np.ndarray  # float64: scales the columns, and brings usual distances near 1
+    metric: str
+    unit: float = 1.0  # a distance of 1 here, in the units of the scaled columns
+
+    @classmethod
+    def of(cls, points: np.ndarray, metric: str, runner: Runner) -> Self:
+        """Every checked row, unscaled. On the sphere, chords rank neighbours as arcs do."""
+        source = read_only(_on_sphere(points) if metric == "haversine" else points)
+        factors = np.ones(len(source))
+        if metric == "cosine":
+            runner.blocks(_inverse_lengths, len(source), source, factors)
+        return cls(source, np.arange(len(source)), factors, np.ones(source.shape[1]), metric)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def columns(self) -> int:
+        return len(self.stretch)
+
+    @property
+    def arrays(self) -> Arrays:
+        """The form that kernels take."""
+        return self.source, self.rows, self.factors, self.stretch
+
+    def subset(self, points: np.ndarray | slice) -> Self:
+        return replace(self, rows=self.rows[points], factors=self.factors[points])
+
+    def holding(self, coordinates: np.ndarray) -> Self:
+        """A space with the same units whose points are these coordinates."""
+        count = len(coordinates)
+        source, stretch = read_only(coordinates), np.ones(self.columns)
+        return replace(self, source=source, rows=np.arange(count), factors=np.ones(count), stretch=stretch)
+
+    def take(self, points: np.ndarray | slice) -> np.ndarray:
+        """Coordinates as float64."""
+        part = self.subset(points)
+        coordinates = np.empty((len(part), self.columns))
+        _gather(part.arrays, np.zeros(self.columns), np.inf, coordinates)
+        return coordinates
+
+    def centred(self, points: np.ndarray | slice, centre: np.ndarray) -> np.ndarray:
+        """Offsets from `centre` as float32, clipped so that their products stay finite."""
+        part = self.subset(points)
+        offsets = np.empty((len(part), self.columns), np.float32)
+        _gather(part.arrays, centre, 1e15, offsets)
+        return offsets
+
+    def measure(self, distances: np.ndarray) -> np.ndarray:
+        """Distances as the caller's metric gives them."""
+        lengths = np.asarray(distances, np.float64) * self.unit
+        if self.metric == "haversine":
+            return 2 * EARTH_RADIUS_METRES * np.arcsin(np.minimum(lengths / 2, 1))
+        return lengths**2 / 2 if self.metric == "cosine" else lengths
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """numba compiles again for each layout and for writable arrays, so every source gets the same ones."""
+    view = np.ascontiguousarray(array).view(np.ndarray)
+    view.flags.writeable = False
+    return view
+
+
+@summing_kernel
+def squared_distance(one: Arrays, i: int, other: Arrays, j: int) -> float:
+    """Between points of two spaces that have the same stretch."""
+    a, b, stretch = one[0][one[1][i]], other[0][other[1][j]], one[3]
+    a_factor, b_factor = one[2][i], other[2][j]
+    total = 0.0
+    for column in range(len(stretch)):
+        total += _gap(a[column] * a_factor, b[column] * b_factor, stretch[column]) ** 2
+    return total
+
+
+@kernel
+def _gap(a: float, b: float, stretch: float) -> float:
+    # Kept apart from the sum, whose freedom to reorder would lose small gaps between large values.
+    return a * stretch - b * stretch
+
+
+def _on_sphere(degrees: np.ndarray) -> np.ndarray:
+    latitude, longitude = np.radians(degrees.T, dtype=np.float64)
+    ring = np.cos(latitude)
+    points = np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+    # Rounding to under a micrometre makes one point of a pole, and of longitudes 180 and -180.
+    points += 256.0
+    points -= 256.0
+    return points
+
+
+@summing_kernel
+def _inverse_lengths(start: int, stop: int, source: np.ndarray, factors: np.ndarray) -> None:
+    for row in range(start, stop):
+        values = source[row]
+        for shift in (1.0, 2.0**-600, 2.0**600):  # the others are for squares that overflow or vanish
+            total = 0.0
+            for column in range(len(values)):
+                total += _gap(np.float64(values[column]), 0.0, shift) ** 2
+            if 1e-290 < total < np.inf:
+                break
+        factors[row] = min(shift / np.sqrt(total), 1e308)
+
+
+@kernel
+def _gather(space: Arrays, centre: np.ndarray, limit: float, out: np.ndarray) -> None:
+    source, rows, factors, stretch = space
+    for i in range(len(rows)):
+        row, factor = rows[i], factors[i]
+        for column in range(len(stretch)):
+            value = source[row, column] * factor * stretch[column] - centre[column]
+            value = value if value < limit else limit
+            out[i, column] = value if value > -limit else -limit

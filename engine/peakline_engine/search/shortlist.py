@@ -1,0 +1,134 @@
+"""Matrix products shortlist each query's candidates; one kernel then gives their final distances."""
+
+import numpy as np
+
+from peakline_engine.jit import kernel, summing_kernel
+from peakline_engine.rows.space import Arrays, Space, squared_distance
+from peakline_engine.search.lanes import LANES, below, first_lane
+from peakline_engine.search.selection import select, sort_into, stored_distance, u
+
+TILE_ROWS = 512
+
+
+@summing_kernel
+def squared_lengths(offsets: np.ndarray) -> np.ndarray:
+    lengths = np.empty(len(offsets))
+    for row in range(len(offsets)):
+        total = 0.0
+        for column in range(offsets.shape[1]):
+            total += np.float64(offsets[row, column]) ** 2
+        lengths[row] = total
+    return lengths
+
+
+def with_column(offsets: np.ndarray, last: np.ndarray | float) -> np.ndarray:
+    """`with_column(-2 * q, 1) @ with_column(x, |x|^2).T` is the squared distance less |q|^2, in one product."""
+    joined = np.empty((len(offsets), offsets.shape[1] + 1), np.float32)
+    joined[:, :-1], joined[:, -1] = offsets, last
+    return joined
+
+
+class Shortlist:
+    """For each query, the `size` lowest-scoring points offered so far."""
+
+    def __init__(self, queries: int, size: int) -> None:
+        self.size = size
+        self.scores = np.empty((queries, 2 * size + LANES))
+        self.points = np.empty(self.scores.shape, np.int32)
+        self.counts = np.zeros(queries, np.int64)
+        self.bounds = np.full(queries, np.inf)  # no point that was turned away scored less
+
+    def offer(self, rows: np.ndarray, scores: np.ndarray, shifts: np.ndarray, first_point: int) -> None:
+        """Query `rows[i]` gives point `first_point + j` the score `scores[i, j] + shifts[i]`."""
+        _offer(rows, scores, shifts, first_point, self.size, self.scores, self.points, self.counts, self.bounds)
+
+    def finish(
+        self, space: Space, queries: Space, own: np.ndarray, neighbours: np.ndarray, distances: np.ndarray
+    ) -> None:
+        """Write the nearest of each shortlist. A query with too few candidates gets an infinite last distance."""
+        _trim_all(self.size, self.scores, self.points, self.counts, self.bounds)
+        rank(space.arrays, queries.arrays, own, self.points, self.counts, neighbours, distances)
+
+
+@kernel
+def _trim(scores: np.ndarray, points: np.ndarray, count: int, size: int) -> float:
+    select(scores, points, 0, count, size)
+    worst = -np.inf
+    for i in range(u(size)):
+        worst = scores[i] if scores[i] > worst else worst
+    return worst
+
+
+@kernel
+def _trim_all(size: int, scores: np.ndarray, points: np.ndarray, counts: np.ndarray, bounds: np.ndarray) -> None:
+    for row in range(len(counts)):
+        if counts[row] > size:
+            bounds[row], counts[row] = _trim(scores[row], points[row], counts[row], size), size
+
+
+@kernel
+def _offer(
+    rows: np.ndarray,
+    offered: np.ndarray,
+    shifts: np.ndarray,
+    first_point: int,
+    size: int,
+    scores: np.ndarray,
+    points: np.ndarray,
+    counts: np.ndarray,
+    bounds: np.ndarray,
+) -> None:
+    width = offered.shape[1]
+    for i in range(len(rows)):
+        row, shift = u(rows[i]), shifts[i]
+        count, bound = u(counts[row]), np.float32(bounds[row] - shift)
+        for start in range(0, width, LANES):
+            if start + LANES <= width:
+                mask = below(offered, i, start, bound)
+            else:
+                mask = 0
+                for tail in range(width - start):
+                    mask |= np.int64(offered[i, start + tail] < bound) << tail
+            while mask:
+                column = u(start) + first_lane(mask)
+                mask &= mask - 1
+                scores[row, count], points[row, count] = offered[i, column] + shift, first_point + np.int64(column)
+                count += u(1)
+            if count >= u(2 * size):
+                bounds[row] = _trim(scores[row], points[row], np.int64(count), size)
+                count, bound = u(size), np.float32(bounds[row] - shift)
+        counts[row] = count
+
+
+@kernel
+def rank(
+    space: Arrays,
+    queries: Arrays,
+    own: np.ndarray,
+    candidates: np.ndarray,
+    counts: np.ndarray,
+    neighbours: np.ndarray,
+    distances: np.ndarray,
+) -> None:
+    """Write the nearest of each query's first `counts` candidates."""
+    width, k = candidates.shape[1], neighbours.shape[1]
+    squares, found = np.empty(width), np.empty(width, np.int32)
+    best_squares, best, slots = np.empty(width), np.empty(width, np.int32), np.empty(2 * width + 2, np.int32)
+    for row in range(len(counts)):
+        count = 0
+        for i in range(counts[row]):
+            point = np.int64(candidates[row, i])
+            squares[count], found[count] = min(squared_distance(queries, row, space, point), 1e300), point
+            count += point != own[row]
+        if count < k:
+            distances[row, k - 1] = np.inf
+            continue
+        if count > 8 * k:  # the sort is slow on long lists, so keep only those that may tie for the last place
+            last = _trim(squares, found, count, k)
+            count, offered = 0, count
+            for i in range(offered):
+                squares[count], found[count] = squares[i], found[i]
+                count += squares[i] <= last
+        sort_into(squares, found, count, slots, best_squares, best)
+        for i in range(k):
+            neighbours[row, i], distances[row, i] = best[i], stored_distance(best_squares[i])
