@@ -1,0 +1,91 @@
+"""The server's hold on one worker process."""
+
+import asyncio
+import mmap
+import os
+import pickle
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+from peakline_service.jobs.protocol import LENGTH, Order, frame
+
+STOP_SECONDS = 0.5
+"""How long a cancelled job may take to reach the end of a block before its worker is killed."""
+
+_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+@dataclass(eq=False)
+class Worker:
+    """A process that runs one job at a time."""
+
+    _process: subprocess.Popen[bytes]
+    _reader: asyncio.StreamReader  # messages, both ways
+    _writer: asyncio.StreamWriter
+    _files: socket.socket  # passes spool files, which have no name to open them by
+    _flags: mmap.mmap  # shared by all workers: the byte at `_slot` tells this one to stop
+    _slot: int
+    _kill_timer: asyncio.TimerHandle | None = None
+    _killed: bool = False
+
+    def begin(self, order: Order, file: IO[bytes] | None) -> None:
+        self._flags[self._slot] = 0
+        if file:
+            with suppress(ConnectionError):  # `receive` is about to tell of the death
+                socket.send_fds(self._files, [b"f"], [file.fileno()])
+        self._writer.write(frame(order))
+
+    async def receive(self) -> Any:
+        """The next message, or None once the process is dead."""
+        try:
+            (length,) = LENGTH.unpack(await self._reader.readexactly(LENGTH.size))
+            return pickle.loads(await self._reader.readexactly(length))
+        except (asyncio.IncompleteReadError, ConnectionError):
+            return None
+
+    def stop_job(self) -> None:
+        self._flags[self._slot] = 1
+        self._kill_timer = asyncio.get_running_loop().call_later(STOP_SECONDS, self._kill)
+
+    def end_job(self) -> bool:
+        """Note that the job has answered. False if the answer came too late to save the process."""
+        if self._kill_timer:
+            self._kill_timer.cancel()
+        return not self._killed
+
+    def _kill(self) -> None:
+        self._killed = True
+        self._process.kill()
+
+
+@asynccontextmanager
+async def spawned(flags_file: IO[bytes], slot: int, threads: int, warm: bool) -> AsyncIterator[Worker]:
+    """A new process, killed on exit. It is a fresh interpreter, since gRPC does not survive a fork."""
+    with ExitStack() as stack:
+        messages, their_messages = map(stack.enter_context, socket.socketpair())
+        files, their_files = map(stack.enter_context, socket.socketpair())
+        flags = stack.enter_context(mmap.mmap(flags_file.fileno(), 0))
+        inherited = (their_messages.fileno(), their_files.fileno(), flags_file.fileno())
+        arguments = map(str, (*inherited, slot, threads, int(warm)))
+        process = subprocess.Popen(  # noqa: ASYNC220 (it returns at once)
+            [sys.executable, "-P", "-m", "peakline_service.jobs.worker_main", *arguments],
+            stdin=subprocess.PIPE,
+            pass_fds=inherited,
+            env=os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
+            start_new_session=True,  # Ctrl-C is for the server alone
+        )
+        stack.enter_context(process)
+        try:
+            their_messages.close()
+            their_files.close()
+            reader, writer = await asyncio.open_unix_connection(sock=messages, limit=2**24)
+            stack.callback(writer.transport.abort)
+            yield Worker(process, reader, writer, files, flags, slot)
+        finally:
+            process.kill()
+            await asyncio.to_thread(process.wait)

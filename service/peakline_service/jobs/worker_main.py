@@ -1,0 +1,93 @@
+"""The program of a worker process. `Worker` starts it, and describes the descriptors that it inherits."""
+
+import fcntl
+import mmap
+import os
+import pickle
+import socket
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+
+import numpy as np
+from numba.core import event
+
+from peakline_engine import cluster, warm_up
+from peakline_engine.errors import Cancelled, InvalidInput
+from peakline_engine.runner import Runner
+from peakline_service.jobs.protocol import LENGTH, Crash, Order, Ready, Report, frame
+
+REPORT_SECONDS = 0.1
+
+
+def main(messages_fd: int, files_fd: int, flags_fd: int, slot: int, threads: int, warm: int) -> None:
+    threading.Thread(target=_exit_with_server, daemon=True).start()
+    messages, files = socket.socket(fileno=messages_fd), socket.socket(fileno=files_fd)
+    flags = mmap.mmap(flags_fd, 0)
+    if warm:
+        with event.install_listener("numba:compile", _OneCompilerAtATime(flags_fd)):
+            warm_up()
+        fcntl.lockf(flags_fd, fcntl.LOCK_UN)
+    messages.sendall(frame(Ready()))
+
+    inbox = messages.makefile("rb")
+    while header := inbox.read(LENGTH.size):
+        order: Order = pickle.loads(inbox.read(*LENGTH.unpack(header)))
+        report = _throttled(messages) if order.wants_progress else lambda stage, share: None
+        messages.sendall(_answer(order, files, Runner(threads, report, lambda: flags[slot] != 0)))
+
+
+def _answer(order: Order, files: socket.socket, runner: Runner) -> bytes:
+    """The job's last message. Only bytes leave here, so nothing keeps the spool mapped."""
+    try:
+        return frame(cluster(_rows(order, files), order.method, runner=runner))
+    except (InvalidInput, Cancelled, MemoryError) as error:
+        return frame(error)
+    except Exception:
+        return frame(Crash(traceback.format_exc()))
+
+
+def _rows(order: Order, files: socket.socket) -> np.ndarray:
+    if order.rows is not None:
+        return order.layout.view(order.rows)
+    _, (descriptor,), _, _ = socket.recv_fds(files, 1, 1)
+    with os.fdopen(descriptor, "rb") as file:
+        return order.layout.view(file)
+
+
+def _throttled(messages: socket.socket) -> Callable[[str, float], None]:
+    """Sends the start and end of each stage, and only some of the reports between."""
+    last, due = Report("", 0.0), 0.0
+
+    def report(stage: str, share: float) -> None:
+        nonlocal last, due
+        if (stage, share) != last and (stage != last.stage or share == 1 or time.monotonic() >= due):
+            last, due = Report(stage, share), time.monotonic() + REPORT_SECONDS
+            messages.sendall(frame(last))
+
+    return report
+
+
+def _exit_with_server() -> None:
+    """The server never writes to standard input, which ends only when the server does."""
+    os.read(0, 1)
+    os._exit(0)
+
+
+class _OneCompilerAtATime(event.Listener):
+    """Workers load cached kernels side by side. When the cache is cold, one fills it while the others wait."""
+
+    def __init__(self, lock_fd: int) -> None:
+        self._lock_fd = lock_fd
+
+    def on_start(self, _event: object) -> None:
+        fcntl.lockf(self._lock_fd, fcntl.LOCK_EX)
+
+    def on_end(self, _event: object) -> None:
+        """The lock is kept until the whole warm-up is done."""
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

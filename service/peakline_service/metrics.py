@@ -1,0 +1,34 @@
+"""What the server tells Prometheus. Everything is counted in the server's own process, never in workers."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+_SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 30, 120, 600, 3600)
+_CLUSTERS = (1, 2, 5, 10, 20, 50, 100, 1000, 10_000)
+_SHARES = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        self.calls = Counter("peakline_calls_total", "Finished calls.", ["method", "code"], registry=registry)
+        self.call_seconds = Histogram(
+            "peakline_call_seconds", "Duration of calls.", ["method"], buckets=_SECONDS, registry=registry
+        )
+        self.received_rows = Counter("peakline_received_rows_total", "Rows accepted.", registry=registry)
+        self.received_bytes = Counter("peakline_received_bytes_total", "Bytes of rows accepted.", registry=registry)
+        self.stage_seconds = Histogram(
+            "peakline_stage_seconds", "Duration of each stage of jobs.", ["stage"], buckets=_SECONDS, registry=registry
+        )
+        self.queue_depth = Gauge("peakline_queue_depth", "Jobs uploading or waiting.", registry=registry)
+        self.running_jobs = Gauge("peakline_running_jobs", "Jobs on a worker.", registry=registry)
+        self.reserved_memory = Gauge(
+            "peakline_reserved_memory_bytes", "Estimated peak memory of the running jobs.", registry=registry
+        )
+        self.memory_limit = Gauge("peakline_memory_limit_bytes", "Memory that jobs may reserve.", registry=registry)
+        self.worker_restarts = Counter("peakline_worker_restarts_total", "Workers replaced.", registry=registry)
+        self.clusters = Histogram("peakline_job_clusters", "Clusters per job.", buckets=_CLUSTERS, registry=registry)
+        self.noise = Histogram(
+            "peakline_job_noise_ratio", "Share of a job's rows that are noise.", buckets=_SHARES, registry=registry
+        )

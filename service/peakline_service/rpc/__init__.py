@@ -1,0 +1,1 @@
+"""The gRPC face of the service: messages in, jobs out, and back."""

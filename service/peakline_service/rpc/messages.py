@@ -1,0 +1,67 @@
+"""The engine's values to and from the contract's messages. Fields are matched by name."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from peakline_client.errors import InvalidArgument
+from peakline_client.v1.array_pb2 import Row
+from peakline_client.v1.options_pb2 import Options
+from peakline_client.v1.result_pb2 import Choices, PerCluster, PerRow, StageTime, Summary
+from peakline_client.wire.fields import to_dict, to_message
+from peakline_engine.result import Clustering
+
+Part = TypeVar("Part", PerCluster, PerRow)
+
+PART_VALUES = 200_000
+"""A value takes at most 10 bytes, so a part is well under gRPC's default limit of 4 MiB."""
+
+
+def read_options(options: Options) -> dict[str, Any]:
+    if unknown := UnknownFieldSet(options):
+        raise InvalidArgument(
+            "INVALID_OPTION",
+            f"This server does not know option number {unknown[0].field_number}: leave it out, or upgrade the server.",
+        )
+    return to_dict(options)
+
+
+def read_rows(rows: Sequence[Row]) -> np.ndarray:
+    columns = len(rows[0].values)
+    if not columns:
+        raise InvalidArgument("MALFORMED_ARRAY", "Row 0 has no values: give every row at least one.")
+    for index, row in enumerate(rows):
+        if len(row.values) != columns:
+            raise InvalidArgument(
+                "COLUMN_MISMATCH",
+                f"Row {index} has {len(row.values)} values, but row 0 has {columns}: make them equal.",
+            )
+    return np.array([row.values[:] for row in rows], np.float64)
+
+
+def summary(clustering: Clustering) -> Summary:
+    return Summary(
+        row_count=len(clustering.labels),
+        column_count=clustering.centres.shape[1],
+        cluster_count=len(clustering.centres),
+        noise_count=int(np.count_nonzero(clustering.noise)),
+        chosen=to_message(Choices, clustering.chosen),
+        stages=[StageTime(stage=stage, seconds=seconds) for stage, seconds in clustering.seconds.items()],
+    )
+
+
+def whole(kind: type[Part], clustering: Clustering) -> Part:
+    return kind(**{name: values.tolist() for name, values in _arrays(kind, clustering).items()})
+
+
+def parts(kind: type[Part], clustering: Clustering) -> Iterator[Part]:
+    arrays = _arrays(kind, clustering)
+    step = PART_VALUES // len(arrays)
+    for start in range(0, max(map(len, arrays.values())), step):
+        yield kind(**{name: values[start : start + step].tolist() for name, values in arrays.items()})
+
+
+def _arrays(kind: type[Part], clustering: Clustering) -> dict[str, np.ndarray]:
+    return {name: getattr(clustering, name).ravel() for name in kind.DESCRIPTOR.fields_by_name}

@@ -1,0 +1,39 @@
+"""Every setting, once. `peakline serve` takes its options from here."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from pydantic import ByteSize, DirectoryPath, Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def _most_of_the_memory() -> ByteSize:
+    granted = psutil.virtual_memory().total
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            granted = min(granted, int(Path(path).read_text()))
+    return ByteSize(granted * 4 // 5)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PEAKLINE_", env_ignore_empty=True, frozen=True)
+
+    host: str = Field("127.0.0.1", description="The address on which gRPC and metrics listen.")
+    port: int = Field(50051, ge=0, le=65535, description="The gRPC port; 0 picks a free one.")
+    metrics_port: int = Field(9464, ge=0, le=65535, description="The Prometheus port; 0 picks a free one.")
+    workers: int = Field(1, ge=1, description="Large jobs that run at once. Small jobs have one more worker.")
+    threads: int | None = Field(
+        None, ge=1, description="Threads for each job. By default the granted cores are shared among the workers."
+    )
+    queue_length: int = Field(64, ge=1, description="Jobs that may be uploading or waiting; more are refused.")
+    memory_limit: ByteSize = Field(
+        default_factory=_most_of_the_memory,
+        gt=0,
+        description="Memory for all running jobs, such as 8GiB. By default 80% of the machine's or container's.",
+    )
+    spool_dir: DirectoryPath | None = Field(
+        None, description="Where large uploads wait for their job. By default the system's temporary folder."
+    )

@@ -1,0 +1,79 @@
+"""Runs the real `peakline serve` in another process."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+PEAKLINE = [sys.executable, "-c", "from peakline_service.cli import app; app(prog_name='peakline')"]
+READY = re.compile(r"Ready on (\S+), with metrics at (\S+)")
+COLD_START_SECONDS = 500
+
+
+@dataclass
+class Server:
+    address: str
+    metrics_url: str
+    process: subprocess.Popen
+    log: Path
+
+    def workers(self):
+        return psutil.Process(self.process.pid).children()
+
+    def metrics_text(self):
+        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with without_proxy.open(self.metrics_url, timeout=10) as response:
+            return response.read().decode()
+
+    def metric(self, name, **labels):
+        """The sum of the samples with this name and these labels."""
+        return sum(
+            sample.value
+            for family in text_string_to_metric_families(self.metrics_text())
+            for sample in family.samples
+            if sample.name == name and labels.items() <= sample.labels.items()
+        )
+
+
+def eventually(condition, seconds=60):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return value
+
+
+@contextmanager
+def running_server(*, environment=None, command=PEAKLINE, **settings):
+    """A ready server on free loopback ports: `running_server(queue_length=1)`. A variable set to None is removed."""
+    options = [
+        f"--{name.replace('_', '-')}={value}" for name, value in ({"port": 0, "metrics_port": 0} | settings).items()
+    ]
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PEAKLINE_")}
+    variables = {name: value for name, value in (inherited | (environment or {})).items() if value is not None}
+    with tempfile.NamedTemporaryFile(suffix=".log") as output:
+        log = Path(output.name)
+        process = subprocess.Popen([*command, "serve", *options], stdout=output, stderr=output, env=variables)
+
+        def ready():
+            assert process.poll() is None, log.read_text()
+            return READY.search(log.read_text())
+
+        try:
+            yield Server(*eventually(ready, COLD_START_SECONDS).groups(), process, log)
+        finally:
+            process.terminate()
+            try:
+                process.wait(20)
+            finally:
+                process.kill()
