@@ -37,8 +37,7 @@ class Calls:
             timeout: Seconds for the whole call, upload included. When they pass, the job is stopped.
             on_progress: Called with a stage's name and the share of it that is done, from 0 to 1.
             **options: The fields of the contract's `Options`, with enums as lower-case words: `method`,
-                `n_clusters`, `metric` ("euclidean", "cosine" or "haversine") and `scale` ("auto", "none",
-                "standard" or "minmax"). None means the default.
+                `n_clusters`, `metric="cosine"` and so on. None means the default.
 
         Raises:
             PeaklineError: A subclass for each status code, with a stable `reason`.

@@ -1,5 +1,7 @@
 """Typed errors, one class for each status code. The service raises the same ones."""
 
+from typing import Any
+
 import grpc
 
 REASON_TRAILER = "peakline-reason"
@@ -56,8 +58,8 @@ _CLASSES = {kind.code: kind for kind in PeaklineError.__subclasses__()}
 def from_rpc_error(failure: grpc.RpcError) -> PeaklineError:
     """The typed error of a failed call. When gRPC itself failed it, the reason is the code's name."""
     code = failure.code()
-    trailers = {key: value for key, value in failure.trailing_metadata() or ()}  # noqa: C416 (dict() would misread it)
-    reason = str(trailers.get(REASON_TRAILER, code.name))
+    trailers: Any = failure.trailing_metadata() or ()
+    reason = next((value for key, value in trailers if key == REASON_TRAILER), code.name)
     error = _CLASSES.get(code, PeaklineError)(reason, failure.details() or code.name)
     error.code = code
     return error

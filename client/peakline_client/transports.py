@@ -1,5 +1,6 @@
 """Two ways to move messages behind one asynchronous interface: asyncio's, and one that blocks and never suspends."""
 
+import asyncio
 import queue
 import threading
 from collections.abc import Iterator
@@ -84,8 +85,16 @@ class _AsyncStream:
         try:
             await self._call.write(request)
         except grpc.RpcError:
+            await self._real_status()
             return False
         return True
+
+    async def _real_status(self) -> None:
+        """When a refusal cuts a write short, grpc.aio first reports an error of its own, then the server's."""
+        for _ in range(500):
+            if await self._call.details() != "Internal error from Core":
+                return
+            await asyncio.sleep(0.002)
 
     async def receive(self) -> Any:
         with _typed_errors():

@@ -24,6 +24,13 @@ class Scale(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     SCALE_NONE: _ClassVar[Scale]
     SCALE_STANDARD: _ClassVar[Scale]
     SCALE_MINMAX: _ClassVar[Scale]
+
+class Search(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SEARCH_UNSPECIFIED: _ClassVar[Search]
+    SEARCH_AUTO: _ClassVar[Search]
+    SEARCH_EXACT: _ClassVar[Search]
+    SEARCH_APPROXIMATE: _ClassVar[Search]
 METHOD_UNSPECIFIED: Method
 METHOD_AUTO: Method
 METRIC_UNSPECIFIED: Metric
@@ -35,15 +42,21 @@ SCALE_AUTO: Scale
 SCALE_NONE: Scale
 SCALE_STANDARD: Scale
 SCALE_MINMAX: Scale
+SEARCH_UNSPECIFIED: Search
+SEARCH_AUTO: Search
+SEARCH_EXACT: Search
+SEARCH_APPROXIMATE: Search
 
 class Options(_message.Message):
-    __slots__ = ("method", "n_clusters", "metric", "scale")
+    __slots__ = ("method", "n_clusters", "metric", "scale", "search")
     METHOD_FIELD_NUMBER: _ClassVar[int]
     N_CLUSTERS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
     method: Method
     n_clusters: int
     metric: Metric
     scale: Scale
-    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ...) -> None: ...
+    search: Search
+    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ...) -> None: ...

@@ -1,21 +1,11 @@
 from peakline_client.v1 import options_pb2 as _options_pb2
 from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
-
-class Search(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
-    __slots__ = ()
-    SEARCH_UNSPECIFIED: _ClassVar[Search]
-    SEARCH_EXACT: _ClassVar[Search]
-    SEARCH_APPROXIMATE: _ClassVar[Search]
-SEARCH_UNSPECIFIED: Search
-SEARCH_EXACT: Search
-SEARCH_APPROXIMATE: Search
 
 class Progress(_message.Message):
     __slots__ = ("stage", "share")
@@ -51,9 +41,9 @@ class Choices(_message.Message):
     method: _options_pb2.Method
     neighbours: int
     scale: _options_pb2.Scale
-    search: Search
+    search: _options_pb2.Search
     recall: float
-    def __init__(self, method: _Optional[_Union[_options_pb2.Method, str]] = ..., neighbours: _Optional[int] = ..., scale: _Optional[_Union[_options_pb2.Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ..., recall: _Optional[float] = ...) -> None: ...
+    def __init__(self, method: _Optional[_Union[_options_pb2.Method, str]] = ..., neighbours: _Optional[int] = ..., scale: _Optional[_Union[_options_pb2.Scale, str]] = ..., search: _Optional[_Union[_options_pb2.Search, str]] = ..., recall: _Optional[float] = ...) -> None: ...
 
 class StageTime(_message.Message):
     __slots__ = ("stage", "seconds")

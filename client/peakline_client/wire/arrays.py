@@ -5,7 +5,7 @@ import numpy as np
 from peakline_client.errors import InvalidArgument
 from peakline_client.v1.array_pb2 import ELEMENT_TYPE_FLOAT32, ELEMENT_TYPE_FLOAT64, Array
 
-_DTYPES = {ELEMENT_TYPE_FLOAT32: np.dtype("<f4"), ELEMENT_TYPE_FLOAT64: np.dtype("<f8")}
+_DTYPES: dict[int, np.dtype] = {ELEMENT_TYPE_FLOAT32: np.dtype("<f4"), ELEMENT_TYPE_FLOAT64: np.dtype("<f8")}
 
 
 def write_array(rows: np.ndarray, message: Array) -> None:

@@ -8,8 +8,8 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-import peakline_engine
 from peakline_engine.errors import InvalidInput
+from peakline_engine.rows.checks import check_rows
 
 MEMORY_BYTES = 2**20
 """Rows up to this size never touch a disk."""
@@ -60,7 +60,7 @@ class Spool:
         if not len(chunk):
             return
         layout = self.layout_with(chunk)
-        peakline_engine.check_rows(chunk, self._metric, self.layout.rows)
+        check_rows(chunk, self._metric, self.layout.rows)
         outgrows_memory = self.layout.nbytes <= MEMORY_BYTES < layout.nbytes
         if outgrows_memory or layout.itemsize != self.layout.itemsize:
             self._move(layout)
