@@ -2,6 +2,7 @@
 
 import typer
 
+from peakline_service.cli.cluster import cluster
 from peakline_service.cli.serve import serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -12,4 +13,5 @@ def peakline() -> None:
     """Find clusters with no cluster count or radius to guess."""
 
 
+app.command()(cluster)
 app.command()(serve)

@@ -1,0 +1,69 @@
+"""`peakline cluster`: read a file, cluster its rows through the client, and show and write the result."""
+
+from contextlib import ExitStack, nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from peakline_client import Client
+from peakline_service.cli.options import clustering_options, reading_options
+from peakline_service.cli.plot import check_picture_name, plot_clusters
+from peakline_service.cli.show import progress_bar, reported_errors, say, show_clusters, show_rows
+from peakline_service.files.destination import check_destinations
+from peakline_service.files.formats import ReadOptions, format_of
+from peakline_service.files.reading import read_rows
+from peakline_service.files.writing import write_rows
+from peakline_service.server import private_server
+
+ROW_RESULTS = {"label": "labels", "noise": "noise"}  # each column that --output adds, and its field of the result
+
+
+@reading_options
+@clustering_options
+def cluster(
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, JSON Lines or .npy file.")],
+    *,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write the rows with their results, in any input format.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the clusters in a PNG, SVG, PDF or JPEG file.")] = None,
+    address: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", envvar="PEAKLINE_ADDRESS", help="Use this server, not a private one."),
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="Give up if the server takes longer.")
+    ] = None,
+    clustering: dict[str, Any],
+    reading: ReadOptions,
+) -> None:
+    """Cluster the rows of a file."""
+    metric = clustering.get("metric", "euclidean")
+    geographic = metric == "haversine"
+    with reported_errors(), ExitStack() as stack:
+        if output:
+            format_of(output)
+        if plot:
+            check_picture_name(plot)
+        check_destinations(file, [target for target in (output, plot) if target])
+
+        with progress_bar("reading"):
+            rows = stack.enter_context(read_rows(file, reading, geographic=geographic))
+        show_rows(rows, geographic=geographic)
+
+        with (
+            progress_bar("connecting" if address else "starting a server") as on_progress,
+            nullcontext(address) if address else private_server() as server,
+            Client(server) as client,
+        ):
+            result = client.cluster(rows.points, timeout=timeout, on_progress=on_progress, **clustering)
+        show_clusters(result, rows.axes, geographic=geographic)
+
+        if output:
+            with progress_bar("writing"):
+                notes = write_rows(output, rows, {name: getattr(result, key) for name, key in ROW_RESULTS.items()})
+            say(" ".join([f"Wrote {output}.", *notes]))
+        if plot:
+            plot_clusters(plot, rows.points, rows.axes, result, title=file.name, metric=metric)
+            say(f"Drew {plot}.")

@@ -1,0 +1,104 @@
+"""What commands print. Results go to standard output; progress and errors go to standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from peakline_client import PeaklineError, Result
+from peakline_service.files.formats import FileError
+from peakline_service.files.reading import Rows
+
+MOST_CLUSTERS = 30
+MOST_CENTRE_COLUMNS = 4
+MOST_NAMES = 40
+
+
+def say(text: str, *, stderr: bool = False) -> None:
+    _console(stderr=stderr).print(_printable(text), soft_wrap=True)
+
+
+@contextmanager
+def reported_errors() -> Iterator[None]:
+    """End the command with a message, not a traceback, on errors that the user can put right."""
+    try:
+        yield
+    except (FileError, PeaklineError) as error:
+        say(f"Error: {error}", stderr=True)
+        raise typer.Exit(1) from None
+
+
+@contextmanager
+def progress_bar(first_stage: str) -> Iterator[Callable[[str, float], None]]:
+    """On a terminal, a bar that shows each stage and share done that it is told."""
+    console = _console(stderr=True)
+    parts = TextColumn("{task.description:<12}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*parts, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task(first_stage, total=None)
+        # A task that reaches its total stops the clock, and another stage may follow.
+        yield lambda stage, share: progress.update(task, description=stage, total=1, completed=min(share, 0.999))
+
+
+def show_rows(rows: Rows, *, geographic: bool) -> None:
+    used = [title if width == 1 else f"{title} ({width} numbers)" for title, width in rows.used]
+    if geographic and len(rows.axes) == 2:
+        used = [f"{rows.axes[0]} as latitude", f"{rows.axes[1]} as longitude"]
+    say(f"Read {counted(len(rows.points), 'row')}.")
+    for note in rows.notes:
+        say(note)
+    say(f"Columns used: {_listed(used)}")
+    if rows.left_out:
+        say(f"Left out: {_listed([f'{title} ({reason})' for title, reason in rows.left_out])}")
+
+
+def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
+    clusters = len(result.sizes)
+    noise = np.bincount(result.labels[result.noise], minlength=clusters)
+    shown_axes = axes if len(axes) <= MOST_CENTRE_COLUMNS else []
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in "Label", "Rows", "Noise", "Radius (m)" if geographic else "Radius", "Centre row", *shown_axes:
+        table.add_column(_printable(heading), justify="right", overflow="fold")
+    for label in range(min(clusters, MOST_CLUSTERS)):
+        radius = result.radii[label]
+        table.add_row(
+            str(label),
+            f"{result.sizes[label]:,}",
+            f"{noise[label]:,}",
+            f"{radius:,.0f}" if 1e3 <= radius < 1e12 else f"{radius:.4g}",
+            str(result.centre_rows[label] + 1),
+            *(f"{value:.7g}" for value in result.centres[label, : len(shown_axes)]),
+        )
+    _console().print(table)
+    if clusters > MOST_CLUSTERS:
+        say(f"... and {counted(clusters - MOST_CLUSTERS, 'smaller cluster')}. --output writes every row's label.")
+    say(f"{counted(clusters, 'cluster')}; {counted(noise.sum(), 'row')} of noise ({result.noise.mean():.1%}).")
+    chosen = (
+        f"{name} {f'{value:.3g}' if isinstance(value, float) else value}" for name, value in result.chosen.items()
+    )
+    say(f"Chosen: {', '.join(chosen)}.")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
+    return ", ".join(names[:MOST_NAMES]) + more
+
+
+def _console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def _printable(text: str) -> str:
+    """Spell out the control codes in a user's text, and any letters that the terminal lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    plain = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return plain.encode(encoding, "backslashreplace").decode(encoding)

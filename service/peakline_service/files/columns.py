@@ -1,0 +1,124 @@
+"""Which columns are clustered, and why the others are not."""
+
+import csv
+import re
+import unicodedata
+
+import numpy as np
+
+from peakline_service.files.cells import Cells
+from peakline_service.files.formats import FileError, ReadOptions
+from peakline_service.files.table import Column
+
+EMBEDDING_LENGTH = 16  # beside a list this long, a year or a price is a remark about the row, not a coordinate
+_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|index|label(_\d+)?|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[dD]")
+_DATE = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.I)
+_SERIAL_DAYS = range(25_569, 73_051)  # 1970 to 2099, as spreadsheets count days
+_AXES = (
+    re.compile(r"(?<![a-z])lat(itude)?(?![a-z])|latitude"),
+    re.compile(r"(?<![a-z])(lon|long|lng)(?![a-z])|longitude"),
+)
+
+
+def choose_columns(
+    cells: Cells, options: ReadOptions, *, geographic: bool
+) -> tuple[dict[Column, np.ndarray], dict[Column, str]]:
+    """The columns to cluster with their numbers, in order, and the other columns with the reason for each."""
+    columns = cells.table.columns
+    left_out = dict.fromkeys(find_columns(options.exclude, columns), "excluded")
+    named = find_columns(options.columns, columns)
+    if geographic and not named:
+        named = _named_coordinates([column for column in columns if column not in left_out])
+    if named:
+        used = {column: cells.read(column) for column in named if column not in left_out}
+        left_out = {column: left_out.get(column, "not chosen") for column in columns if column not in used}
+    else:
+        used = _numeric_columns(cells, left_out)
+    if not used:
+        reasons = ", ".join(f"{column.title!r} ({reason})" for column, reason in list(left_out.items())[:10])
+        raise FileError(f"no column of numbers to cluster among {reasons}. Name some with --columns")
+    if geographic and len(used) == 2:
+        used = {column: used[column] for column in _latitude_first(list(used), stated=bool(named))}
+    return used, left_out
+
+
+def find_columns(names: str | None, columns: list[Column]) -> list[Column]:
+    """The columns in a comma-separated list. Letter case matters only where it tells two columns apart."""
+    if not names:
+        return []
+    whole = any(column.title == names for column in columns)
+    found = []
+    for name in [names] if whole else next(csv.reader([names.replace("\n", " ")], skipinitialspace=True)):
+        matches = [column for column in columns if column.title == name.strip()]
+        matches = matches or [column for column in columns if _fold(column.title) == _fold(name)]
+        if len(matches) != 1:
+            titles = ", ".join(repr(column.title) for column in columns[:30]) + ", ..." * (len(columns) > 30)
+            raise FileError(f"{'several columns are' if matches else 'no column is'} named {name!r} among {titles}")
+        found.append(matches[0])
+    return found
+
+
+def _fold(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _numeric_columns(cells: Cells, left_out: dict[Column, str]) -> dict[Column, np.ndarray]:
+    """The columns that measure something. The others are added to `left_out`."""
+    lengths = {column: cells.list_length(column) for column in cells.table.columns if column not in left_out}
+    has_embedding = max(lengths.values(), default=0) >= EMBEDDING_LENGTH
+    used = {}
+    for column, length in lengths.items():
+        if length:
+            used[column] = cells.read(column)
+        elif not cells.is_numeric(column):
+            left_out[column] = "not numbers" if cells.table.sample(column) else "empty"
+        elif has_embedding:
+            left_out[column] = "beside an embedding"
+        else:
+            values = cells.read(column)
+            if reason := _why_no_measurement(column, values[:, 0], cells):
+                left_out[column] = reason
+            else:
+                used[column] = values
+    return used
+
+
+def _why_no_measurement(column: Column, values: np.ndarray, cells: Cells) -> str | None:
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return None if cells.table.sample(column) else "empty"
+    if _DATE.search(column.title) and known.min() >= _SERIAL_DAYS.start and known.max() < _SERIAL_DAYS.stop:
+        return "spreadsheet dates"
+    if (known != np.rint(known)).any():
+        return None
+    unbroken = known.max() - known.min() == len(known) - 1 and len(np.unique(known)) == len(known)
+    if unbroken and len(known) >= (3 if known.min() in (0, 1) else 10):
+        return "row counter"
+    is_pandas_index = column.position == 0 and not column.name and any(other.name for other in cells.table.columns)
+    if is_pandas_index or _IDENTIFIER.fullmatch(column.title):
+        return "identifier"
+    sample = cells.table.sample(column)
+    if len(set(map(len, sample))) == 1 and any(re.fullmatch("0[0-9]{2,}", cell) for cell in sample):
+        return "codes with leading zeros"
+    return None
+
+
+def _on_axis(axis: int, column: Column) -> bool:
+    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", column.title).lower()
+    return _AXES[axis].search(words) is not None
+
+
+def _named_coordinates(columns: list[Column]) -> list[Column]:
+    latitudes, longitudes = ([column for column in columns if _on_axis(axis, column)] for axis in (0, 1))
+    return latitudes + longitudes if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes else []
+
+
+def _latitude_first(pair: list[Column], *, stated: bool) -> list[Column]:
+    first, second = pair
+    if not stated and (_fold(first.title), _fold(second.title)) == ("x", "y"):
+        raise FileError(
+            f"{first.title!r} is usually the longitude, but haversine takes the latitude first: "
+            f"say which is which, as in --columns {second.title},{first.title}"
+        )
+    swapped = _on_axis(1, first) + _on_axis(0, second) > _on_axis(0, first) + _on_axis(1, second)
+    return [second, first] if swapped else pair
