@@ -60,7 +60,7 @@ class Calls:
 
     async def close(self) -> None:
         """Close the connection, which cancels any call under way."""
-        await self._transport.close()
+        self._transport.close()
 
 
 async def _upload(stream: Stream, start: Start, tables: Any, report: OnProgress) -> None:

@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from peakline_client.calls import Calls
-from peakline_client.transports import AsyncTransport, BlockingTransport
+from peakline_client.transports import AsyncTransport, Transport
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -14,7 +14,7 @@ DEFAULT_ADDRESS = "127.0.0.1:50051"
 
 
 class AsyncClient(Calls):
-    """A connection to the server at `host:port`, for one event loop. `points` may also be an async iterable."""
+    """A connection to the server at `host:port`, for asyncio. `points` may also be an async iterable."""
 
     def __init__(self, address: str = DEFAULT_ADDRESS) -> None:
         self._transport = AsyncTransport(address)
@@ -48,7 +48,7 @@ class Client:
     """A connection to the server at `host:port`. Threads may share it, and it works inside a running event loop."""
 
     def __init__(self, address: str = DEFAULT_ADDRESS) -> None:
-        self._transport = BlockingTransport(address)
+        self._transport = Transport(address)
 
     cluster = _blocking(Calls.cluster)
     close = _blocking(Calls.close)

@@ -2,10 +2,9 @@
 
 import asyncio
 import logging
-import tempfile
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -13,7 +12,7 @@ from peakline_client.errors import PeaklineError, ResourceExhausted, Unavailable
 from peakline_engine.result import Clustering
 from peakline_engine.runner import granted_cores
 from peakline_service.jobs.protocol import Crash, Order, Report
-from peakline_service.jobs.worker import Worker, spawned
+from peakline_service.jobs.worker import Spawner, Worker
 from peakline_service.metrics import Metrics
 from peakline_service.settings import Settings
 
@@ -61,9 +60,8 @@ class Pool:
         """Workers live inside this context. Jobs that come before they are ready wait."""
         slots = range(self._settings.workers + self._warm)
         self._started = [asyncio.Future() for _ in slots]
-        with tempfile.TemporaryFile(dir=self._settings.spool_dir) as flags:
-            flags.truncate(len(slots))
-            keepers = [asyncio.create_task(self._keep(flags, slot)) for slot in slots]
+        with closing(Spawner(len(slots), self.threads, self._warm, self._settings.spool_dir)) as spawner:
+            keepers = [asyncio.create_task(self._keep(spawner, slot)) for slot in slots]
             try:
                 yield
             finally:
@@ -114,12 +112,12 @@ class Pool:
         suitable = [worker for worker, for_small in self._idle.items() if (small if for_small else general)]
         return max(suitable, key=self._idle.__getitem__, default=None)
 
-    async def _keep(self, flags: IO[bytes], slot: int) -> None:
+    async def _keep(self, spawner: Spawner, slot: int) -> None:
         """Fill one slot with a worker, and again whenever it dies."""
         while True:
             ready = False
             try:
-                async with spawned(flags, slot, self.threads, self._warm) as worker:
+                async with spawner.spawn(slot) as worker:
                     if ready := await worker.receive() is not None:
                         self._note_start(slot, True)
                         await self._attend(worker, for_small=slot == self._settings.workers)

@@ -7,9 +7,11 @@ import pickle
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
 from peakline_service.jobs.protocol import LENGTH, Order, frame
@@ -17,7 +19,8 @@ from peakline_service.jobs.protocol import LENGTH, Order, frame
 STOP_SECONDS = 0.5
 """How long a cancelled job may take to reach the end of a block before its worker is killed."""
 
-_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+# The engine brings its own threads; these libraries would start one for each of the host's cores.
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 @dataclass(eq=False)
@@ -63,29 +66,46 @@ class Worker:
         self._process.kill()
 
 
-@asynccontextmanager
-async def spawned(flags_file: IO[bytes], slot: int, threads: int, warm: bool) -> AsyncIterator[Worker]:
-    """A new process, killed on exit. It is a fresh interpreter, since gRPC does not survive a fork."""
-    with ExitStack() as stack:
-        messages, their_messages = map(stack.enter_context, socket.socketpair())
-        files, their_files = map(stack.enter_context, socket.socketpair())
-        flags = stack.enter_context(mmap.mmap(flags_file.fileno(), 0))
-        inherited = (their_messages.fileno(), their_files.fileno(), flags_file.fileno())
-        arguments = map(str, (*inherited, slot, threads, int(warm)))
-        process = subprocess.Popen(  # noqa: ASYNC220 (it returns at once)
-            [sys.executable, "-P", "-m", "peakline_service.jobs.worker_main", *arguments],
-            stdin=subprocess.PIPE,
-            pass_fds=inherited,
-            env=os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
-            start_new_session=True,  # Ctrl-C is for the server alone
-        )
-        stack.enter_context(process)
-        try:
-            their_messages.close()
-            their_files.close()
-            reader, writer = await asyncio.open_unix_connection(sock=messages, limit=2**24)
-            stack.callback(writer.transport.abort)
-            yield Worker(process, reader, writer, files, flags, slot)
-        finally:
-            process.kill()
-            await asyncio.to_thread(process.wait)
+class Spawner:
+    """Starts workers, and holds what they share."""
+
+    def __init__(self, slots: int, threads: int, warm: bool, folder: Path | None) -> None:
+        self._arguments = (threads, int(warm))
+        self._held = ExitStack()
+        self._flags_file = self._held.enter_context(tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
+        self._flags_file.truncate(slots)
+        self._flags = self._held.enter_context(mmap.mmap(self._flags_file.fileno(), 0))
+        self._environment = os.environ | _ONE_THREAD
+        if not os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111 (Path's raises for a nameless user)
+            # numba's last choice of cache. With none, every worker and every replacement would compile anew.
+            cache = self._held.enter_context(tempfile.TemporaryDirectory(prefix="peakline-", dir=folder))
+            self._environment.setdefault("XDG_CACHE_HOME", cache)
+
+    @asynccontextmanager
+    async def spawn(self, slot: int) -> AsyncIterator[Worker]:
+        """A new process, killed on exit. It is a fresh interpreter, since gRPC does not survive a fork."""
+        with ExitStack() as stack:
+            messages, their_messages = map(stack.enter_context, socket.socketpair())
+            files, their_files = map(stack.enter_context, socket.socketpair())
+            inherited = (their_messages.fileno(), their_files.fileno(), self._flags_file.fileno())
+            arguments = map(str, (*inherited, slot, *self._arguments))
+            process = subprocess.Popen(  # noqa: ASYNC220 (it returns at once)
+                [sys.executable, "-P", "-m", "peakline_service.jobs.worker_main", *arguments],
+                stdin=subprocess.PIPE,
+                pass_fds=inherited,
+                env=self._environment,
+                start_new_session=True,  # Ctrl-C is for the server alone
+            )
+            stack.enter_context(process)
+            try:
+                their_messages.close()
+                their_files.close()
+                reader, writer = await asyncio.open_unix_connection(sock=messages, limit=2**24)
+                stack.callback(writer.transport.abort)
+                yield Worker(process, reader, writer, files, self._flags, slot)
+            finally:
+                process.kill()
+                await asyncio.to_thread(process.wait)
+
+    def close(self) -> None:
+        self._held.close()

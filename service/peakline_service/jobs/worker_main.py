@@ -1,6 +1,7 @@
-"""The program of a worker process. `Worker` starts it, and describes the descriptors that it inherits."""
+"""The program of a worker process. `Spawner` starts it, and `Worker` describes the descriptors that it inherits."""
 
 import fcntl
+import gc
 import mmap
 import os
 import pickle
@@ -26,10 +27,13 @@ def main(messages_fd: int, files_fd: int, flags_fd: int, slot: int, threads: int
     threading.Thread(target=_exit_with_server, daemon=True).start()
     messages, files = socket.socket(fileno=messages_fd), socket.socket(fileno=files_fd)
     flags = mmap.mmap(flags_fd, 0)
+    gc.set_threshold(100_000)  # loading kernels makes many objects that last
     if warm:
         with event.install_listener("numba:compile", _OneCompilerAtATime(flags_fd)):
             warm_up()
         fcntl.lockf(flags_fd, fcntl.LOCK_UN)
+    gc.freeze()
+    gc.set_threshold(700)
     messages.sendall(frame(Ready()))
 
     inbox = messages.makefile("rb")

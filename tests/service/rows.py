@@ -1,0 +1,20 @@
+"""Rows for the tests of the service and the client."""
+
+import numpy as np
+
+
+def blobs(rows=900, seed=0):
+    """Three clear blobs in two columns, a third of the rows each."""
+    centres = np.repeat([[0, 0], [20, 0], [0, 20]], rows // 3, axis=0)
+    return centres + np.random.default_rng(seed).normal(size=centres.shape)
+
+
+def long_job():
+    """Arguments of `cluster` that keep a worker busy for far longer than any test waits."""
+    return {"points": np.random.default_rng(0).random((400_000, 24), np.float32), "search": "exact"}
+
+
+def assert_same(result, expected):
+    for name in ("labels", "noise", "centres", "centre_rows", "sizes", "radii"):
+        np.testing.assert_array_equal(getattr(result, name), getattr(expected, name), err_msg=name, strict=True)
+    assert result.chosen == expected.chosen

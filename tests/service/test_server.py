@@ -1,0 +1,89 @@
+"""Starting, stopping, settings and metrics."""
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+from peakline_client import Client, InvalidArgument
+from peakline_service.server import private_server
+from peakline_service.settings import Settings
+from tests.servers import PEAKLINE, running_server
+from tests.service.rows import blobs
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def failed_start(*options, **variables):
+    command = [*PEAKLINE, "serve", "--port=0", "--metrics-port=0", *options]
+    ended = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=60)
+    assert ended.returncode != 0
+    assert "Traceback" not in ended.stderr
+    return ended.stderr
+
+
+def test_it_listens_on_loopback_only(server):
+    listening = [each for each in psutil.Process(server.process.pid).net_connections() if each.status == "LISTEN"]
+    assert [each.laddr.ip.removeprefix("::ffff:") for each in listening] == ["127.0.0.1"] * 2
+
+
+def test_a_port_in_use_is_an_error(server):
+    assert "another --port" in failed_start(f"--port={server.address.rpartition(':')[2]}")
+    assert "another --metrics-port" in failed_start(f"--metrics-port={urlsplit(server.metrics_url).port}")
+
+
+def test_a_bad_setting_is_named():
+    assert "--memory-limit" in failed_start("--memory-limit=plenty")
+    assert "PEAKLINE_WORKERS" in failed_start(PEAKLINE_WORKERS="0")
+
+
+def test_options_beat_variables_and_an_interrupt_stops_everything():
+    variables = {"PEAKLINE_MEMORY_LIMIT": "1GB", "PEAKLINE_WORKERS": "5"}
+    with running_server(environment=variables, workers=1) as server:
+        workers = server.workers()
+        assert (len(workers), server.metric("peakline_memory_limit_bytes")) == (2, 10**9)
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(30) == 0
+        assert not any(worker.is_running() for worker in workers)
+        assert "Traceback" not in server.log.read_text()
+
+
+def test_metrics_count_what_happened(server, client):
+    def counts():
+        return [
+            server.metric("peakline_calls_total", method="Cluster", code="OK"),
+            server.metric("peakline_calls_total", method="Cluster", code="INVALID_ARGUMENT"),
+            server.metric("peakline_received_rows_total"),
+            server.metric("peakline_received_bytes_total"),
+            server.metric("peakline_stage_seconds_count", stage="search"),
+            server.metric("peakline_job_clusters_sum"),
+            server.metric("peakline_job_noise_ratio_count"),
+        ]
+
+    before = counts()
+    client.cluster(blobs())
+    with pytest.raises(InvalidArgument):
+        client.cluster([[float("nan")]])
+    assert [now - then for now, then in zip(counts(), before, strict=True)] == [1, 1, 900, 900 * 16, 1, 3, 1]
+
+
+def test_the_docs_list_every_metric_and_setting(server):
+    served = set(re.findall(r"# TYPE (peakline_\w+)", server.metrics_text()))
+    assert set(re.findall(r"\| `(peakline_\w+)`", (DOCS / "metrics.md").read_text())) == served
+    documented = re.findall(r"\| `--([\w-]+)`", (DOCS / "configuration.md").read_text())
+    assert documented == [name.replace("_", "-") for name in Settings.model_fields]
+
+
+def test_a_private_server_is_silent_and_leaves_nothing_even_after_an_error(capfd):
+    children = set(psutil.Process().children())
+    with pytest.raises(ZeroDivisionError), private_server() as address, Client(address) as client:
+        assert address.startswith("127.0.0.1:")
+        assert len(client.cluster(blobs()).sizes) == 3
+        raise ZeroDivisionError
+    assert set(psutil.Process().children()) == children
+    assert capfd.readouterr() == ("", "")
