@@ -38,7 +38,7 @@ class Peakline(ClusterMixin, BaseEstimator):
     def __init__(self, **parameters: Any) -> None:
         if unknown := parameters.keys() - _PARAMETERS.keys():
             raise TypeError(f"Peakline has no parameter {min(unknown)}")
-        vars(self).update(_PARAMETERS | parameters)
+        self.__dict__.update(_PARAMETERS | parameters)
 
     # scikit-learn and editors read the parameters from the signature.
     __init__.__signature__ = inspect.Signature(  # type: ignore[attr-defined]

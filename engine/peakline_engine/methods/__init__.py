@@ -15,7 +15,7 @@ METHODS: dict[str, type[Method]] = {method.name: method for method in (Auto,)}
 
 def option_fields() -> dict[str, FieldInfo]:
     """`method` and every option of every method, for the interfaces that offer them."""
-    choice = (Literal[tuple(METHODS)], Field(Auto.name, description="The clustering method."))
+    choice: Any = (Literal[tuple(METHODS)], Field(Auto.name, description="The clustering method."))
     models = (create_model("Choice", method=choice), *METHODS.values())
     fields: dict[str, FieldInfo] = {}
     for model in models:

@@ -26,15 +26,17 @@ class Index(ABC):
 
         `queries` share the given space's stretch. Without them, each point gets its nearest others.
         """
-        count = len(self.space if queries is None else queries)
+        if queries is None:
+            return self._search(self.space, np.arange(len(self.space)), k, runner)
+        return self._search(queries, np.full(len(queries), -1), k, runner)
+
+    def _search(self, queries: Space, own: np.ndarray, k: int, runner: Runner) -> Neighbours:
+        count = len(queries)
         neighbours, distances = np.empty((count, k), np.int32), np.empty((count, k), np.float32)
 
         def fill(start: int, stop: int) -> None:
             block = slice(start, stop)
-            if queries is None:
-                self.search_block(self.space.subset(block), np.arange(start, stop), neighbours[block], distances[block])
-            else:
-                self.search_block(queries.subset(block), np.full(stop - start, -1), neighbours[block], distances[block])
+            self.search_block(queries.subset(block), own[block], neighbours[block], distances[block])
 
         if k:
             runner.blocks(fill, count, size=self.block_rows)

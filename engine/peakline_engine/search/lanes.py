@@ -50,7 +50,9 @@ def within(_: Any, groups: Any, group: Any, query: Any, bound: Any, squares: Any
         with cgutils.for_range(builder, point.nitems) as column:
 
             def load(*side: Any) -> Any:
-                return builder.load(_vector_at(context, builder, groups, args[0], args[1], column.index, *side), align=8)
+                return builder.load(
+                    _vector_at(context, builder, groups, args[0], args[1], column.index, *side), align=8
+                )
 
             value = _spread(builder, builder.load(builder.gep(point.data, [column.index])))
             gap = builder.fsub(load(), value)

@@ -22,15 +22,15 @@ class Products(Index):
 
     def search_block(self, queries: Space, own: np.ndarray, neighbours: np.ndarray, distances: np.ndarray) -> None:
         # Shrinking the lengths by float32's worst rounding makes each score a lower bound.
-        shrink = 1 - (self.space.columns + 8) * 2.0**-22
-        offsets = queries.centred(slice(None), self.centre)
-        left, shifts, rows = with_column(-2 * offsets, 1), shrink * squared_lengths(offsets), np.arange(len(queries))
-        shortlist = Shortlist(len(queries), neighbours.shape[1] + 9)
+        rounding = (self.space.columns + 8) * 2.0**-22
+        offsets, origin = queries.centred(slice(None), self.centre), np.zeros(self.space.columns, np.float32)
+        shortlist, rows = Shortlist(len(queries), neighbours.shape[1] + 9), np.arange(len(queries), dtype=np.int32)
         for start, stop in spans(len(self.space), TILE_ROWS):
             tile = self.space.centred(slice(start, stop), self.centre)
-            shortlist.offer(rows, left @ with_column(tile, shrink * squared_lengths(tile)).T, shifts, start)
+            shortlist.meet(offsets, rows, origin, with_column(tile, (1 - rounding) * squared_lengths(tile)), start)
         shortlist.finish(self.space, queries, own, neighbours, distances)
-        in_doubt = shortlist.bounds <= distances[:, -1].astype(np.float64) ** 2 * (1 + 1e-6)
+        least_left_out = shortlist.bounds - rounding * squared_lengths(offsets)
+        in_doubt = least_left_out <= distances[:, -1].astype(np.float64) ** 2 * (1 + 1e-6)
         scan(self.space, queries, own, np.flatnonzero(in_doubt), neighbours, distances)
 
 

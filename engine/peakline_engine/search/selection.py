@@ -57,10 +57,10 @@ def sort_into(
         total += slots[bucket]
         slots[bucket] = total
     for i in range(u(count)):
-        bucket = np.uint32(np.int32((keys[i] - low) * per_key))
-        slot = np.uint32(slots[bucket])
-        slots[bucket] += 1
-        out_keys[slot], out_items[slot] = keys[i], items[i]
+        home = np.uint32(np.int32((keys[i] - low) * per_key))
+        place = np.uint32(slots[home])
+        slots[home] += 1
+        out_keys[place], out_items[place] = keys[i], items[i]
     for i in range(u(1), u(count)):
         key, item, slot = out_keys[i], out_items[i], i
         while slot > u(0):

@@ -8,6 +8,7 @@ from peakline_engine.search.lanes import LANES, below, first_lane
 from peakline_engine.search.selection import select, sort_into, stored_distance, u
 
 TILE_ROWS = 512
+_QUERIES_AT_ONCE = 384  # so that the scores stay in the cache
 
 
 @summing_kernel
@@ -38,9 +39,12 @@ class Shortlist:
         self.counts = np.zeros(queries, np.int64)
         self.bounds = np.full(queries, np.inf)  # no point that was turned away scored less
 
-    def offer(self, rows: np.ndarray, scores: np.ndarray, shifts: np.ndarray, first_point: int) -> None:
-        """Query `rows[i]` gives point `first_point + j` the score `scores[i, j] + shifts[i]`."""
-        _offer(rows, scores, shifts, first_point, self.size, self.scores, self.points, self.counts, self.bounds)
+    def meet(self, queries: np.ndarray, rows: np.ndarray, origin: np.ndarray, tile: np.ndarray, first: int) -> None:
+        """Offer these queries the points from `first` on. `tile` has their offsets from `origin` and squares."""
+        for start in range(0, len(rows), _QUERIES_AT_ONCE):
+            part = rows[start : start + _QUERIES_AT_ONCE]
+            left, shifts = _left_side(queries, part, origin)
+            _offer(part, left @ tile.T, shifts, first, self.size, self.scores, self.points, self.counts, self.bounds)
 
     def finish(
         self, space: Space, queries: Space, own: np.ndarray, neighbours: np.ndarray, distances: np.ndarray
@@ -48,6 +52,19 @@ class Shortlist:
         """Write the nearest of each shortlist. A query with too few candidates gets an infinite last distance."""
         _trim_all(self.size, self.scores, self.points, self.counts, self.bounds)
         rank(space.arrays, queries.arrays, own, self.points, self.counts, neighbours, distances)
+
+
+@summing_kernel
+def _left_side(queries: np.ndarray, rows: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    left, shifts = np.empty((len(rows), len(origin) + 1), np.float32), np.empty(len(rows))
+    for i in range(len(rows)):
+        query, total = queries[rows[i]], 0.0
+        for column in range(len(origin)):
+            offset = query[column] - origin[column]
+            left[i, column] = np.float32(-2) * offset
+            total += np.float64(offset) ** 2
+        left[i, len(origin)], shifts[i] = 1, total
+    return left, shifts
 
 
 @kernel
