@@ -108,13 +108,16 @@ def test_progress_runs_through_each_stage_once(cluster):
 def test_a_broken_upload_clusters_nothing_and_raises_the_callers_exception(cluster, server, error):
     def produce():
         yield from np.split(B, 5)[:2]
+        eventually(lambda: server.metric("peakline_queue_depth") == 1)
         raise error
 
+    cancelled = server.metric("peakline_calls_total", code="CANCELLED")
     jobs = server.metric("peakline_stage_seconds_count", stage="queue")
     with pytest.raises(type(error)) as caught:
         cluster(produce())
     assert caught.value is error
-    eventually(lambda: server.metric("peakline_queue_depth") == 0)
+    eventually(lambda: server.metric("peakline_calls_total", code="CANCELLED") > cancelled)
+    assert server.metric("peakline_queue_depth") == 0
     assert server.metric("peakline_stage_seconds_count", stage="queue") == jobs
 
 

@@ -1,6 +1,7 @@
 """Flat messages, such as `Options` and `Choices`, as dictionaries. A new field in the proto needs no code here."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -47,13 +48,11 @@ def _set(message: Message, field: Any, value: Any) -> None:
             raise _wrong_value(field.name, f"one of {', '.join(numbers)}", value)
         setattr(message, field.name, numbers[value])
         return
-    refusal = _wrong_value(field.name, _EXPECTED.get(field.cpp_type, "of its type in the contract"), value)
-    if isinstance(value, bool) != (field.cpp_type == FieldDescriptor.CPPTYPE_BOOL):
-        raise refusal
-    try:
-        setattr(message, field.name, value)
-    except (TypeError, ValueError):
-        raise refusal from None
+    if isinstance(value, bool) == (field.cpp_type == FieldDescriptor.CPPTYPE_BOOL):
+        with suppress(TypeError, ValueError):
+            setattr(message, field.name, value)
+            return
+    raise _wrong_value(field.name, _EXPECTED.get(field.cpp_type, "of its type in the contract"), value)
 
 
 def _wrong_value(name: str, expected: str, value: Any) -> InvalidArgument:

@@ -121,8 +121,8 @@ class Pool:
                     if ready := await worker.receive() is not None:
                         self._note_start(slot, True)
                         await self._attend(worker, for_small=slot == self._settings.workers)
-            except OSError:
-                log.exception("A worker could not be started")
+            except Exception:
+                log.exception("A worker could not be started or understood")
             self._metrics.worker_restarts.inc()
             if not ready:
                 self._note_start(slot, False)

@@ -5,7 +5,12 @@ import asyncio
 import grpc
 
 from peakline_client.errors import InvalidArgument
-from peakline_client.v1.clustering_pb2 import ClusterRequest, ClusterResponse, ClusterStreamResponse
+from peakline_client.v1.clustering_pb2 import (
+    ClusterRequest,
+    ClusterResponse,
+    ClusterStreamRequest,
+    ClusterStreamResponse,
+)
 from peakline_client.v1.clustering_pb2_grpc import ClusteringServiceServicer
 from peakline_client.v1.result_pb2 import PerCluster, PerRow, Progress
 from peakline_client.wire.arrays import read_array
@@ -41,7 +46,7 @@ class ClusteringService(ClusteringServiceServicer):
 
     async def ClusterStream(self, _requests: object, context: Context) -> None:
         async with answering("ClusterStream", context, self._jobs.metrics):
-            first = await context.read()
+            first = await _read(context)
             if not first or not first.HasField("start"):
                 raise _out_of_order()
             with self._jobs.admit(messages.read_options(first.start.options), first.start.expected_rows) as job:
@@ -54,9 +59,17 @@ class ClusteringService(ClusteringServiceServicer):
                 await context.write(ClusterStreamResponse(per_row=rows))
 
 
+async def _read(context: Context) -> ClusterStreamRequest | None:
+    if request := await context.read():
+        return request
+    # A caller who has left looks at first like one who has finished. gRPC cancels this task a moment later.
+    await asyncio.sleep(0.05)
+    return None
+
+
 async def _receive_rows(job: Job, context: Context) -> None:
     """Add chunks to the job up to a commit that matches them."""
-    while (request := await context.read()) and request.HasField("chunk"):
+    while (request := await _read(context)) and request.HasField("chunk"):
         await job.add(read_array(request.chunk))
     if not request:
         raise InvalidArgument("NO_COMMIT", f"The upload ended after {job.rows:,} rows: end it with a commit.")
