@@ -17,7 +17,13 @@ class Partition:
 
     labels: np.ndarray  # integers from 0 for every row, noise included; gaps and order do not matter
     noise: np.ndarray
+    border: np.ndarray | None = None  # rows at the edge of their cluster, for methods that have the notion
+    confidence: np.ndarray | None = None  # from 0 to 1; without it, the neighbours' agreement is reported
     peaks: np.ndarray | None = None  # the row at the centre of each label; without them, medoids are reported
+    density: np.ndarray | None = None  # these two make the decision graph
+    separation: np.ndarray | None = None  # in the space's units
+    linkage: np.ndarray | None = None  # SciPy's form, over labels that then have no gaps
+    hierarchy: dict[str, np.ndarray] | None = None  # all that the method's `cut` needs
     chosen: dict[str, Any] = field(default_factory=dict)  # named as in the contract's `Choices`
 
 
@@ -27,6 +33,7 @@ class Method(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     name: ClassVar[str]
+    auto_scale: ClassVar[str] = "auto"  # what scale="auto" means for this method
 
     n_clusters: int | None = Field(None, ge=1, description="Return exactly this many clusters.")
     metric: Literal["euclidean", "cosine", "haversine"] = Field(
@@ -38,6 +45,7 @@ class Method(BaseModel):
     search: Literal["auto", "exact", "approximate"] = Field(
         "auto", description="How neighbours are found in rows of more than 12 columns. auto is exact for small jobs."
     )
+    noise_sensitivity: float = Field(1.0, ge=0, le=10, description="Higher flags more rows as noise; 0 flags none.")
 
     @model_validator(mode="after")
     def _scale_suits_metric(self) -> Self:
@@ -56,3 +64,7 @@ class Method(BaseModel):
     @abstractmethod
     def fit(self, graph: Graph, runner: Runner) -> Partition:
         """Cluster a graph of at least two rows, and of more rows than `n_clusters`."""
+
+    def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
+        """What `fit` would give with these options, from the hierarchy that it kept, without the graph."""
+        raise NotImplementedError

@@ -75,6 +75,12 @@ class Space:
             return 2 * EARTH_RADIUS_METRES * np.arcsin(np.minimum(lengths / 2, 1))
         return lengths**2 / 2 if self.metric == "cosine" else lengths
 
+    def length(self, measured: float) -> float:
+        """The inverse of `measure`."""
+        if self.metric == "haversine":
+            return 2 * np.sin(min(measured / (2 * EARTH_RADIUS_METRES), np.pi / 2))
+        return (np.sqrt(2 * measured) if self.metric == "cosine" else measured) / self.unit
+
 
 def read_only(array: np.ndarray) -> np.ndarray:
     """numba compiles again for each layout and for writable arrays, so every source gets the same ones."""
