@@ -58,7 +58,7 @@ class Cells:
         return self._numbers[column]
 
     def drop_last_row(self) -> None:
-        self.table.database.execute("DELETE FROM cells WHERE rowid = (SELECT max(rowid) FROM cells)")
+        self.table.drop_last_row()
         self._numbers = {column: values[:-1] for column, values in self._numbers.items()}
 
     def _convert(self, column: Column) -> np.ndarray:

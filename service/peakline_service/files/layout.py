@@ -13,7 +13,7 @@ from typing import NamedTuple
 from peakline_service.files.formats import FileError, ReadOptions
 from peakline_service.files.numbers import is_missing, marks_of, mostly_numbers
 
-DELIMITERS = "\t;|,"  # the comma is last since it is also found in numbers
+DELIMITERS = "\t;|, "  # in order of preference: commas and spaces are also found in numbers
 HEAD_RECORDS = 60
 LONGEST_LINE = 8_000_000
 
@@ -53,9 +53,7 @@ def find_layout(path: Path, options: ReadOptions) -> Layout:
         delimiter: list(islice((record for record in records(path, delimiter) if record.filled), HEAD_RECORDS))
         for delimiter in options.delimiter or DELIMITERS
     }
-    delimiter = max(heads, key=lambda delimiter: _regularity(heads[delimiter]))
-    if not options.delimiter and _usual_width(heads[delimiter]) == 1:
-        delimiter = ","
+    delimiter = options.delimiter or _best_delimiter(heads)
     head = heads[delimiter]
     if not head:
         raise FileError("the file is empty")
@@ -72,9 +70,16 @@ def find_layout(path: Path, options: ReadOptions) -> Layout:
     if top and options.header is None and head[top].line == above + 1:
         raise FileError(
             f"line {above} ({_quote(head[top - 1])}) has fewer cells than the numbers below it. If it is a title, add "
-            "--no-header; if it names one column of numbers with decimal commas, add --delimiter ';'"
+            "--no-header; if it names one column of numbers with commas or spaces in them, add --delimiter ';'"
         )
     return Layout(delimiter, [""] * _usual_width(head), above, [record.line for record in head[:top]])
+
+
+def _best_delimiter(heads: dict[str, list[Record]]) -> str:
+    splitting = [delimiter for delimiter, head in heads.items() if _usual_width(head) > 1]
+    if splitting == [" "] and mostly_numbers(cell for record in heads[" "] for cell in record.cells):
+        return " "
+    return max((each for each in splitting if each != " "), key=lambda each: _regularity(heads[each]), default=",")
 
 
 def _usual_width(head: list[Record]) -> int:
@@ -84,7 +89,7 @@ def _usual_width(head: list[Record]) -> int:
 def _regularity(head: list[Record]) -> tuple[bool, int]:
     """Whether a delimiter sets numbers apart, and how many records it splits alike."""
     width = _usual_width(head)
-    alike = [record for record in head if len(record.cells) == width > 1]
+    alike = [record for record in head if len(record.cells) == width]
     return any(marks_of(cell) for record in alike for cell in record.cells), len(alike)
 
 

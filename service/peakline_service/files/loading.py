@@ -2,6 +2,7 @@
 
 import glob
 import json
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -13,10 +14,12 @@ import numpy as np
 
 from peakline_service.files.formats import FileError, ReadOptions, format_of
 from peakline_service.files.layout import LONGEST_LINE, Layout, find_layout, records
-from peakline_service.files.table import Column, Table, connect, first_line, literal
+from peakline_service.files.table import Column, Table, cause_of, connect, literal
 
 # Types that DuckDB infers from JSON strings, and would write back in another spelling.
 _INFERRED_FROM_TEXT = re.compile(r"\b(DATE|UUID|TIME\w*( WITH TIME ZONE)?)(?=[,)\[]|$)")
+# A last row of our own: DuckDB silently drops all that follows a quotation mark that is never closed.
+_END = "\ue000"
 
 
 def load_table(path: Path, options: ReadOptions, scratch: Path) -> Table:
@@ -29,7 +32,7 @@ def load_table(path: Path, options: ReadOptions, scratch: Path) -> Table:
         _decode(path, text, options)
         return _load_json(database, text) if kind == "jsonl" else _load_delimited(database, text, options)
     except duckdb.Error as error:
-        raise FileError(first_line(error).replace(str(scratch / "text"), path.name)) from None
+        raise FileError(cause_of(error).replace(str(scratch / "text"), path.name)) from None
 
 
 def load_columns(columns: dict[str, np.ndarray], scratch: Path) -> Table:
@@ -79,6 +82,8 @@ def _load_json(database: duckdb.DuckDBPyConnection, text: Path) -> Table:
         _name_broken_record(text)
         raise
     if list(types) == ["json"]:  # the records are bare lists or numbers
+        if next(_filled_lines(text), (0, ""))[1].startswith("{"):
+            _name_broken_record(text)
         table = _load(database, inferred, ["value"])
     else:
         kept = ", ".join(
@@ -100,14 +105,17 @@ def _filled_lines(text: Path) -> Iterator[tuple[int, str]]:
 
 
 def _name_broken_record(text: Path) -> None:
+    kinds = set()
     for number, line in _filled_lines(text):
         try:
-            json.loads(line)
+            kinds.add(type(json.loads(line)))
         except json.JSONDecodeError as error:
             raise FileError(
                 f"line {number} ({line.strip()[:40]!r}) is not a JSON record ({error.msg} at character {error.colno}). "
                 "Correct it, or leave it out with --skip-lines"
             ) from None
+        if len(kinds) > 1:
+            raise FileError(f"line {number} ({line.strip()[:40]!r}) is not the same kind of record as those above it")
 
 
 def _load_delimited(database: duckdb.DuckDBPyConnection, text: Path, options: ReadOptions) -> Table:
@@ -116,6 +124,8 @@ def _load_delimited(database: duckdb.DuckDBPyConnection, text: Path, options: Re
         above = b"".join(islice(file, layout.lines_above))
         file.seek(0)
         file.write(re.sub(b"[^\n]", b"_", above))
+        file.seek(0, os.SEEK_END)
+        file.write(f"\n{_END}\n".encode())
 
     types = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(layout.names)))
     source_sql = (
@@ -131,6 +141,10 @@ def _load_delimited(database: duckdb.DuckDBPyConnection, text: Path, options: Re
         except duckdb.Error:
             _name_broken_line(text, layout)
             raise
+    if not table.count() or table.last_row()[0] != _END:
+        _name_broken_line(text, layout)
+        raise FileError("a quotation mark is never closed")
+    table.drop_last_row()
 
     def line_of(record: int) -> int | None:
         # DuckDB passes over empty lines, except in a table of one column.

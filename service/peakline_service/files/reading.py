@@ -71,7 +71,7 @@ def _read_table(path: Path, options: ReadOptions, scratch: Path, geographic: boo
 
 def _read_array(path: Path, options: ReadOptions, scratch: Path, geographic: bool) -> Rows:
     try:
-        array = np.lib.format.open_memmap(path, mode="r")
+        array: np.ndarray = np.lib.format.open_memmap(path, mode="r")
     except ValueError as error:
         raise FileError(f"not a complete NumPy array of numbers ({error})") from None
     if array.dtype.kind not in "fiub" or array.ndim not in (1, 2) or not array.size:

@@ -1,5 +1,6 @@
 """A user's table, held in DuckDB."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,6 +53,12 @@ class Table:
     def count(self, condition: str = "true") -> int:
         return int(self.fetch(f"SELECT count(*) FROM cells WHERE {condition}")[0][0])
 
+    def last_row(self) -> tuple[Any, ...]:
+        return self.fetch("FROM cells WHERE rowid = (SELECT max(rowid) FROM cells)")[0]
+
+    def drop_last_row(self) -> None:
+        self.database.execute("DELETE FROM cells WHERE rowid = (SELECT max(rowid) FROM cells)")
+
     def numbers(self, expression: str) -> np.ndarray:
         """A floating-point expression for every row, with NaN for NULL."""
         values = self.database.execute(f"SELECT {expression} AS value FROM cells").fetchnumpy()["value"]
@@ -82,13 +89,15 @@ def connect(scratch: Path) -> "DuckDBPyConnection":
     """A database that spills into `scratch` and never fetches an extension."""
     import duckdb
 
-    return duckdb.connect(
+    database = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "temp_directory": str(scratch / "spill"),
         }
     )
+    database.execute("SET enable_progress_bar = false")
+    return database
 
 
 def literal(text: object) -> str:
@@ -99,6 +108,6 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def first_line(error: Exception) -> str:
-    """DuckDB goes on to advise options of its own, which our users cannot set."""
-    return str(error).partition("\n")[0]
+def cause_of(error: Exception) -> str:
+    """DuckDB's message, without the SQL and the advice on options that our users cannot set."""
+    return re.split(r"\n(?:\n|Possible|Try )", str(error))[0].strip().replace("\n", "; ")[:400]

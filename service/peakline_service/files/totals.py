@@ -24,7 +24,7 @@ def _ends_in_totals(cells: Cells) -> bool:
     """Whether the last row is captioned as totals and adds up. If only one of the two holds, ask."""
     table = cells.table
     rows = table.count()
-    row = table.fetch("FROM cells WHERE rowid = (SELECT max(rowid) FROM cells)")[0]
+    row = table.last_row()
     last = {column: cell.strip() for column, cell in zip(table.columns, row, strict=True) if cell and cell.strip()}
     # A word that other rows have too is an ordinary value of its column.
     captioned = any(_CAPTION.fullmatch(cell) and table.sample(column).count(cell) <= 1 for column, cell in last.items())

@@ -10,7 +10,7 @@ from peakline_service.files.destination import replacing
 from peakline_service.files.formats import FileError, format_of
 from peakline_service.files.numbers import ANY_NUMBER
 from peakline_service.files.reading import Rows
-from peakline_service.files.table import Column, Table, first_line, identifier, literal
+from peakline_service.files.table import Column, Table, cause_of, identifier, literal
 
 
 def write_rows(path: Path, rows: Rows, results: Mapping[str, np.ndarray]) -> list[str]:
@@ -41,7 +41,7 @@ def write_rows(path: Path, rows: Rows, results: Mapping[str, np.ndarray]) -> lis
             else:
                 _write_typed(draft, table, rows.numbers, "parquet" if kind == "parquet" else "json")
         except duckdb.Error as error:
-            raise FileError(f"cannot write {path}: {first_line(error)}") from None
+            raise FileError(f"cannot write {path}: {cause_of(error)}") from None
         return notes
 
 

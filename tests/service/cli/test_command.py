@@ -1,0 +1,68 @@
+import os
+import pty
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+from peakline_engine import option_fields
+from tests.service.cli.tables import POINTS, lines, save
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "data" / "shapes.csv"
+CLUSTER = [sys.executable, "-m", "peakline_service", "cluster"]
+
+
+def test_the_example_on_a_private_server(tmp_path, monkeypatch):
+    monkeypatch.delenv("PEAKLINE_ADDRESS", raising=False)
+    done = subprocess.run([*CLUSTER, EXAMPLE, "-o", tmp_path / "out.csv"], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
+    shapes = pd.read_csv(tmp_path / "out.csv").query("shape != 'background'")
+    assert adjusted_rand_score(shapes["shape"], shapes["label"]) > 0.95
+
+
+def test_a_terminal_gets_a_progress_bar(server):
+    screen, terminal = pty.openpty()
+    arguments = [*CLUSTER, EXAMPLE, "--address", server.address]
+    shown = b""
+    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=terminal, env=os.environ | {"TERM": "xterm"}):
+        os.close(terminal)
+        with suppress(OSError):  # how Linux reports the end of a terminal
+            while piece := os.read(screen, 4096):
+                shown += piece
+    os.close(screen)
+    assert re.search(rb"\d+%", shown)
+
+
+def test_the_table_lists_the_clusters(command, client):
+    said = command.says(save(lines()), "--n-clusters", "2")
+    result = client.cluster(POINTS, n_clusters=2)
+    table = [line.split() for line in said.splitlines() if re.match(r" +\d", line)]
+    assert [int(row[1]) for row in table] == result.sizes.tolist()
+    assert [[float(cell) for cell in row[-2:]] for row in table] == result.centres.tolist()
+    assert [int(row[4]) - 1 for row in table] == result.centre_rows.tolist()
+
+
+def test_every_option_of_the_engine_is_offered(command):
+    said = command.says("--help")
+    assert all(f"--{name.replace('_', '-')} " in said for name in option_fields())
+
+
+def test_options_are_checked_before_the_file_is_read(command):
+    assert "n_clusters" in command.refuses("missing.csv", "--n-clusters", "0")
+    assert "leave scale out" in command.refuses("missing.csv", "--metric", "cosine", "--scale", "standard")
+    assert "'3-1'" in command.refuses("missing.csv", "--skip-lines", "3-1")
+    assert "cannot read missing.csv: No such file" in command.refuses("missing.csv")
+
+
+def test_a_servers_refusal_is_a_message(command):
+    assert "latitude" in command.refuses(save(["lat,lon", "120.5,10", "20.5,11"]), "--metric", "haversine")
+
+
+def test_heavy_libraries_wait_until_they_are_needed():
+    code = "import sys, peakline_service.cli; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"duckdb", "matplotlib", "pandas"} & set(imported)
