@@ -22,7 +22,7 @@ def wave(left: float, right: float, y: float, rows: int) -> np.ndarray:
 
 
 def blurred(points: np.ndarray) -> np.ndarray:
-    return random.normal(points, 1.2)
+    return random.normal(points, 0.9)
 
 
 shapes = {
