@@ -4,18 +4,21 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from peakline_client.points import Points, as_table, chunks, is_one_table, widened
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakline_client.points import Points, as_table, as_weights, chunks, is_one_table, widened
 from peakline_client.result import Result
 from peakline_client.transports import Stream, Transport
 from peakline_client.v1.clustering_pb2 import ClusterRequest, ClusterStreamRequest, Commit, Start
 from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import Summary
-from peakline_client.wire.arrays import write_array
+from peakline_client.wire.arrays import write_array, write_chunk
 from peakline_client.wire.fields import to_message
 
 OnProgress = Callable[[str, float], object]
 
-UNARY_VALUES = 2**16  # even with a cluster for every row, the result of so few values fits one message
+UNARY_VALUES = 2**14  # even with a cluster for every row, the result of so few values fits one message
 
 
 class Calls:
@@ -25,6 +28,7 @@ class Calls:
         self,
         points: Points,
         *,
+        sample_weight: ArrayLike | None = None,
         timeout: float | None = None,  # noqa: ASYNC109 (the server is told the deadline)
         on_progress: OnProgress | None = None,
         **options: Any,
@@ -34,6 +38,7 @@ class Calls:
         Args:
             points: Rows x columns, as an array, a data frame or a list of rows; or any iterable of those, which is
                 sent as it is produced. If the iterable raises, nothing is clustered and its exception passes on.
+            sample_weight: A number for every row. 3 equals three copies; a row of weight 0 is labelled, not fitted.
             timeout: Seconds for the whole call, upload included. When they pass, the job is stopped.
             on_progress: Called with a stage's name and the share of it that is done, from 0 to 1.
             **options: The fields of the contract's `Options`, with enums as lower-case words: `method`,
@@ -44,10 +49,11 @@ class Calls:
         """
         start = Start(options=to_message(Options, options))
         tables: Any = points
+        weights = as_weights(sample_weight)
         if is_one_table(points):
             table = as_table(points)
             if table.size <= UNARY_VALUES and on_progress is None:
-                request = ClusterRequest(options=start.options)
+                request = ClusterRequest(options=start.options, weights=None if weights is None else weights.tolist())
                 write_array(widened(table), request.array)
                 reply = await self._transport.call("Cluster", request, timeout)
                 return Result.from_parts(reply.summary, [reply.per_cluster, reply.per_row])
@@ -55,7 +61,7 @@ class Calls:
 
         report = on_progress or (lambda stage, share: None)
         with closing(self._transport.open("ClusterStream", timeout)) as stream:
-            await _upload(stream, start, tables, report)
+            await _upload(stream, start, tables, weights, report)
             return await _download(stream, report)
 
     async def close(self) -> None:
@@ -63,13 +69,13 @@ class Calls:
         self._transport.close()
 
 
-async def _upload(stream: Stream, start: Start, tables: Any, report: OnProgress) -> None:
+async def _upload(stream: Stream, start: Start, tables: Any, weights: np.ndarray | None, report: OnProgress) -> None:
     report("upload", 0.0)
     await stream.send(ClusterStreamRequest(start=start))
     rows = 0
-    async for chunk in chunks(tables):
+    async for chunk, chunk_weights in chunks(tables, weights):
         request = ClusterStreamRequest()
-        write_array(chunk, request.chunk)
+        write_chunk(chunk, chunk_weights, request.chunk)
         if not await stream.send(request):
             return
         rows += len(chunk)

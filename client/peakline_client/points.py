@@ -55,8 +55,33 @@ def widened(values: np.ndarray) -> np.ndarray:
     return floats
 
 
-async def chunks(tables: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[np.ndarray]:
-    """The rows of each table in turn, cut to the size of a message."""
+def as_weights(given: ArrayLike | None) -> np.ndarray | None:
+    if given is None:
+        return None
+    weights = _numbers(given, "sample_weight")
+    if weights.ndim != 1 or not len(weights):
+        raise InvalidArgument("INVALID_WEIGHT", f"sample_weight has shape {weights.shape}: give one number a row.")
+    return weights.astype(np.float64)
+
+
+async def chunks(
+    tables: Iterable[Any] | AsyncIterable[Any], weights: np.ndarray | None = None
+) -> AsyncIterator[tuple[np.ndarray, np.ndarray | None]]:
+    """The rows of each table in turn, cut to the size of a message, with their weights."""
+    rows = 0
+    async for chunk in _row_chunks(tables):
+        start, rows = rows, rows + len(chunk)
+        if weights is not None and rows > len(weights):
+            break
+        yield chunk, None if weights is None else weights[start:rows]
+    if weights is not None and rows != len(weights):
+        fault = "fewer" if rows < len(weights) else "more"
+        raise InvalidArgument(
+            "INVALID_WEIGHT", f"There are {fault} rows than {len(weights):,} weights: give one a row."
+        )
+
+
+async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[np.ndarray]:
     if isinstance(tables, AsyncIterable):
         async for table in tables:
             for chunk in _cut(as_table(table)):

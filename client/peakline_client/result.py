@@ -19,18 +19,32 @@ class Result:
     """int32: a cluster for every row, noise included, 0 being the largest."""
     noise: np.ndarray
     """bool: whether each row is noise."""
+    border: np.ndarray
+    """bool: whether each row is at the edge of its cluster, under density_peaks and natural_graph."""
+    confidence: np.ndarray
+    """float32 from 0 to 1: how sure each row's label is."""
     centres: np.ndarray
     """float64, clusters x columns, in the caller's units."""
     centre_rows: np.ndarray
     """int64: the input row that each centre is."""
+    representatives: np.ndarray
+    """int64, clusters x 5: typical input rows, the centre first. A cluster of fewer rows repeats its centre."""
     sizes: np.ndarray
     """int64: the rows with each label, noise included."""
+    weights: np.ndarray
+    """float64: the total weight of those rows."""
     radii: np.ndarray
     """float64: from each centre to its farthest row that is not noise; metres under haversine."""
+    linkage: np.ndarray
+    """How the clusters would merge, for `scipy.cluster.hierarchy`. It has rows only under auto."""
     chosen: dict[str, Any]
-    """What the service chose: method, neighbours, scale, search and recall."""
+    """What the service chose: method, neighbours, scale, search, recall, and the method's own choices."""
     seconds: dict[str, float]
     """The time of each stage on the server, in order."""
+    density: np.ndarray | None = None
+    """With `decision_graph=True`: each row's density."""
+    separation: np.ndarray | None = None
+    """With `decision_graph=True`: each row's distance to the nearest denser row."""
 
     @classmethod
     def from_parts(cls, summary: Summary, parts: Sequence[Message]) -> Self:
@@ -41,5 +55,7 @@ class Result:
                 pieces.setdefault(field.name, []).append(np.asarray(values))
         arrays = {name: np.concatenate(piece) for name, piece in pieces.items()}
         arrays["centres"] = arrays["centres"].reshape(summary.cluster_count, summary.column_count)
+        arrays["representatives"] = arrays["representatives"].reshape(summary.cluster_count, -1)
+        arrays["linkage"] = arrays.get("linkage", np.empty(0)).reshape(-1, 4)
         seconds = {timed.stage: timed.seconds for timed in summary.stages}
         return cls(**arrays, chosen=to_dict(summary.chosen), seconds=seconds)

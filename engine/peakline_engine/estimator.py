@@ -5,11 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from peakline_engine.assign import Assigner
 from peakline_engine.methods import option_fields, parse_options
 from peakline_engine.methods.base import Method
-from peakline_engine.pipeline import cluster
+from peakline_engine.pipeline import describe, fit
+from peakline_engine.result import Assignment
 from peakline_engine.runner import Runner
 
 # An option that only some methods have is None until it is given, so that the others can refuse it.
@@ -18,6 +20,7 @@ _OPTIONS = {
     for name, field in option_fields().items()
 }
 _PARAMETERS = _OPTIONS | {"n_threads": None}
+_TABLE = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": False}  # the engine names bad cells
 
 
 class Peakline(ClusterMixin, BaseEstimator):
@@ -28,9 +31,10 @@ class Peakline(ClusterMixin, BaseEstimator):
     Attributes
     ----------
     labels_ : a cluster for every row, 0 being the largest, or -1 for noise.
+    confidence_ : from 0 to 1, how sure each row's label is.
     cluster_centers_ : one input row for each cluster.
     n_clusters_ : how many clusters there are.
-    result_ : the whole `Clustering`, in which noise has labels too.
+    result_ : the whole `Clustering`: labels for noise too, representatives, linkage, radii and what was chosen.
     """
 
     n_threads: int | None
@@ -46,11 +50,30 @@ class Peakline(ClusterMixin, BaseEstimator):
         + [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=v) for name, v in _PARAMETERS.items()]
     )
 
-    def fit(self, X: Any, y: None = None) -> Self:
+    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+        """A weight of 3 equals three copies of a row. A row of weight 0 is labelled, but not fitted."""
         method = parse_options({name: getattr(self, name) for name in _OPTIONS})
-        points = validate_data(self, X, dtype=[np.float64, np.float32], order="C", ensure_all_finite=False)
-        self.result_ = cluster(points, method, Runner(self.n_threads))
+        weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
+        runner = Runner(self.n_threads)
+        # `predict` needs the rows, which the caller may change meanwhile.
+        self._model = fit(validate_data(self, X, copy=True, **_TABLE), method, runner, weights)
+        self._assigners: list[Assigner] = []  # made on first use, which must not change any attribute
+        self.result_ = describe(self._model, runner)
         self.labels_ = np.where(self.result_.noise, -1, self.result_.labels)
+        self.confidence_ = self.result_.confidence
         self.cluster_centers_ = self.result_.centres
         self.n_clusters_ = len(self.result_.centres)
         return self
+
+    def assign(self, X: Any) -> Assignment:
+        """Each row's nearest cluster, whether it is noise, and the confidence. A fitted row gets its fitted answer."""
+        check_is_fitted(self)
+        rows, runner = validate_data(self, X, reset=False, **_TABLE), Runner(self.n_threads)
+        if not self._assigners:
+            self._assigners.append(Assigner(self._model, runner))
+        return self._assigners[0].assign(rows, runner)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's cluster, or -1 for noise."""
+        labels, noise, _ = self.assign(X)
+        return np.where(noise, -1, labels)

@@ -1,76 +1,174 @@
 """The one path from rows to clusters, which every interface takes."""
 
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from peakline_engine.assign import Assigner, spacing
 from peakline_engine.errors import InvalidInput
 from peakline_engine.graph import Graph
+from peakline_engine.methods import parse_options
 from peakline_engine.methods.base import Method, Partition
+from peakline_engine.model import Model, Points
+from peakline_engine.parts.agreement import agreement
+from peakline_engine.parts.density import intrinsic_dimension
+from peakline_engine.parts.peaks import decision_graph
 from peakline_engine.result import Clustering
-from peakline_engine.rows.checks import check_rows
+from peakline_engine.rows.checks import check_rows, check_weights
 from peakline_engine.rows.distinct import distinct_rows
 from peakline_engine.rows.scaling import scaled
 from peakline_engine.rows.space import Space
-from peakline_engine.runner import Runner
+from peakline_engine.runner import Runner, one_blas_thread
 from peakline_engine.search import build_index
 from peakline_engine.summary import summarise
 
-_thread_pools = cache(ThreadpoolController)
+_COUNT_OPTIONS = ("n_clusters", "resolution")
+_RECUT_OPTIONS = (*_COUNT_OPTIONS, "min_cluster_size", "noise_sensitivity")
 
 
-def cluster(points: np.ndarray, method: Method, runner: Runner | None = None) -> Clustering:
-    """Cluster a float32 or float64 table, which is only read and may be a memory map."""
+def cluster(
+    points: np.ndarray, method: Method, runner: Runner | None = None, weights: np.ndarray | None = None
+) -> Clustering:
     runner = runner or Runner()
-    # Blocks bring the threads. BLAS's own would compete with them, and round differently as their number changes.
-    with _thread_pools().limit(limits=1):
-        return _cluster(points, method, runner)
+    return describe(fit(points, method, runner, weights), runner)
 
 
-def _cluster(points: np.ndarray, method: Method, runner: Runner) -> Clustering:
-    with runner.stage("prepare"):
-        if len(points) == 0:
-            raise InvalidInput("NO_ROWS", "there are no rows to cluster: send at least one")
-        runner.blocks(lambda start, stop: check_rows(points[start:stop], method.metric, start), len(points), size=32768)
-        every_row = Space.of(points, method.metric, runner)
-        firsts, point_of = distinct_rows(every_row, runner)
-        if method.n_clusters and method.n_clusters > len(firsts):
-            raise InvalidInput(
-                "TOO_FEW_ROWS", f"n_clusters is {method.n_clusters}, but there are only {len(firsts)} distinct rows"
-            )
-        weights = np.bincount(point_of).astype(np.float64)
-        space, scale = scaled(every_row.subset(firsts), weights, method.scale, runner)
+def fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None = None) -> Model:
+    """Cluster a float32 or float64 table, which is only read and may be a memory map."""
+    with one_blas_thread:
+        with runner.stage("prepare"):
+            space, weights, point_of = _distinct_points(rows, method, weights, runner)
+            _require_points(len(space), method)
+            space, scale = scaled(space, weights, method.auto_scale if method.scale == "auto" else method.scale, runner)
+        k = min(method.neighbour_count(len(space)), len(space) - 1)
+        with runner.stage("index"):
+            index = build_index(space, k, runner, method.search)
+        with runner.stage("search"), runner.until(1.0):
+            graph = Graph(index.space, weights[index.order], *index.search(k, runner))
+        with runner.stage("cluster"):
+            partition = _completed(_trivial(len(graph), method) or method.fit(graph, runner), graph, method, runner)
+            clusters = summarise(graph.space, graph.weights, partition, runner)
 
-    k = min(method.neighbour_count(len(space)), len(space) - 1)
-    with runner.stage("index"):
-        index = build_index(space, k, runner, method.search)
-    with runner.stage("search"), runner.until(1.0):
-        graph = Graph(index.space, weights[index.order], *index.search(k, runner))
+    place = np.full(len(graph) + 1, -1, np.int32)  # the last entry keeps -1 as it is
+    place[index.order] = np.arange(len(graph), dtype=np.int32)
+    points = Points(
+        input=rows,
+        point_of=place[point_of],
+        rows=space.rows[index.order],
+        weights=graph.weights,
+        stretch=space.stretch,
+        unit=np.array([space.unit]),
+        spacing=spacing(graph.distances),
+        dimension=np.array([intrinsic_dimension(graph)]),
+        density=partition.density,
+        separation=None if partition.separation is None else space.measure(partition.separation),
+    )
+    chosen = {"method": method.name, "neighbours": k, "scale": scale, "search": "exact", "recall": 1.0}
+    if index.recall is not None:
+        chosen |= {"search": "approximate", "recall": index.recall}
+    return Model(method, chosen | partition.chosen, points, clusters, partition.hierarchy or {})
+
+
+def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None) -> Model:
+    """The model with other options, from its kept hierarchy."""
+    runner = runner or Runner()
+    changes = {name: value for name, value in options.items() if value is not None}
+    if others := changes.keys() - _RECUT_OPTIONS:
+        raise InvalidInput(
+            "INVALID_OPTION", f"{min(others)} needs a new job: a recut takes {', '.join(_RECUT_OPTIONS)}"
+        )
+    if not model.hierarchy:
+        raise InvalidInput("NO_HIERARCHY", "this job kept no hierarchy: only auto does, given more rows than clusters")
+    dropped = dict.fromkeys(_COUNT_OPTIONS) if changes.keys() & _COUNT_OPTIONS else {}
+    method, weights = parse_options(model.method.options() | dropped | changes), model.points.weights
+    _require_points(len(weights), method)
     with runner.stage("cluster"):
-        partition = _partition(graph, method, runner)
+        partition = _trivial(len(weights), method) or method.cut(model.hierarchy, weights)
+        clusters = summarise(model.space(runner), weights, partition, runner)
+    return replace(model, method=method, chosen=model.chosen | partition.chosen, clusters=clusters)
 
+
+def describe(model: Model, runner: Runner) -> Clustering:
+    """The model's answer for each input row."""
+    points, clusters = model.points, model.clusters
     with runner.stage("describe"):
-        clusters = summarise(graph, partition, runner)
-        place = np.empty_like(index.order)
-        place[index.order] = np.arange(len(place))
-        point_of = place[point_of]
-        labels, centre_rows = clusters.labels[point_of], firsts[index.order[clusters.centres]]
-        search = "exact" if index.recall is None else "approximate"
-        chosen = {"method": method.name, "neighbours": k, "scale": scale, "search": search}
+        labels, noise, border, confidence = (
+            values.take(points.point_of)
+            for values in (clusters.labels, clusters.noise, clusters.border, clusters.confidence)
+        )
+        density, separation = (
+            None if values is None else values.take(points.point_of).astype(np.float64)
+            for values in (points.density, points.separation)
+        )
+        if len(unfitted := np.flatnonzero(points.point_of < 0)):
+            assigned = Assigner(model, runner).assign(points.input[unfitted], runner)
+            labels[unfitted], noise[unfitted], confidence[unfitted] = assigned
+            for values in (border, density, separation):
+                if values is not None:
+                    values[unfitted] = 0
+        representatives = points.rows[clusters.representatives]
+        centres = points.input[representatives[:, 0]]
         return Clustering(
             labels=labels,
-            noise=partition.noise[point_of],
-            centres=points[centre_rows].astype(np.float64),
-            centre_rows=centre_rows,
+            noise=noise,
+            border=border,
+            confidence=confidence,
+            density=density,
+            separation=separation,
+            centres=centres.astype(np.float64),
+            centre_rows=representatives[:, 0].copy(),
+            representatives=representatives,
             sizes=np.bincount(labels),
-            radii=clusters.radii,
-            chosen=chosen | {"recall": 1.0 if index.recall is None else index.recall} | partition.chosen,
+            weights=np.bincount(clusters.labels, points.weights),
+            radii=model.place(centres, runner).measure(clusters.radii),
+            linkage=clusters.linkage,
+            chosen=model.chosen,
             seconds=runner.seconds,
         )
 
 
-def _partition(graph: Graph, method: Method, runner: Runner) -> Partition:
-    if len(graph) in (1, method.n_clusters):
-        return Partition(np.arange(len(graph)), np.zeros(len(graph), bool))
-    return method.fit(graph, runner)
+def _distinct_points(
+    rows: np.ndarray, method: Method, row_weights: np.ndarray | None, runner: Runner
+) -> tuple[Space, np.ndarray, np.ndarray]:
+    """The points to fit, their weights, and each row's point or -1."""
+    if len(rows) == 0:
+        raise InvalidInput("NO_ROWS", "there are no rows to cluster: send at least one")
+    runner.blocks(lambda start, stop: check_rows(rows[start:stop], method.metric, start), len(rows), size=32768)
+    if row_weights is not None:
+        check_weights(row_weights, len(rows))
+    every_row = Space.of(rows, method.metric, runner)
+    firsts, point_of = distinct_rows(every_row, runner)
+    weights = np.bincount(point_of, row_weights).astype(np.float64, copy=False)
+    if not (kept := weights > 0).any():
+        raise InvalidInput("INVALID_WEIGHT", "every weight is zero: give at least one row a weight above 0")
+    if not kept.all():
+        firsts, weights, point_of = firsts[kept], weights[kept], np.where(kept, np.cumsum(kept) - 1, -1)[point_of]
+    return every_row.subset(firsts), weights, point_of
+
+
+def _require_points(count: int, method: Method) -> None:
+    if method.n_clusters and method.n_clusters > count:
+        raise InvalidInput(
+            "TOO_FEW_ROWS", f"n_clusters is {method.n_clusters}, but there are only {count} distinct rows"
+        )
+
+
+def _trivial(count: int, method: Method) -> Partition | None:
+    """A cluster for each point, where nothing else is possible."""
+    if count not in (1, method.n_clusters):
+        return None
+    return Partition(np.arange(count), np.zeros(count, bool), confidence=np.ones(count))
+
+
+def _completed(partition: Partition, graph: Graph, method: Method, runner: Runner) -> Partition:
+    """With the shared answer wherever the method has none of its own."""
+    if partition.confidence is None:
+        partition = replace(partition, confidence=agreement(graph, partition.labels, runner))
+    if not method.decision_graph:
+        return replace(partition, density=None, separation=None)
+    if partition.density is None:
+        density, separation = decision_graph(graph, runner) if len(graph) > 1 else np.zeros((2, 1))
+        return replace(partition, density=density, separation=separation)
+    return partition

@@ -1,18 +1,33 @@
-"""The engine's answer, in the caller's rows and units."""
+"""The engine's answers, in the caller's rows and units. The contract's messages have the same names."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 
 @dataclass(frozen=True)
 class Clustering:
-    labels: np.ndarray  # int32: a cluster for every row, 0 being the largest
+    labels: np.ndarray  # int32: a cluster for every row, 0 being the heaviest
     noise: np.ndarray  # bool, for every row
+    border: np.ndarray  # bool, for every row; False under methods without the notion
+    confidence: np.ndarray  # float32 from 0 to 1, for every row
+    density: np.ndarray | None  # for every row, with the option `decision_graph`
+    separation: np.ndarray | None
     centres: np.ndarray  # float64, clusters x columns
     centre_rows: np.ndarray  # int64: the input row that each centre is
+    representatives: np.ndarray  # int64, clusters x 5: typical input rows, the centre first
     sizes: np.ndarray  # int64: the rows with each label, noise included
+    weights: np.ndarray  # float64: their total weight
     radii: np.ndarray  # float64: from each centre to its farthest row that is not noise; metres under haversine
-    chosen: dict[str, Any]  # method, neighbours, scale, search ("exact" or "approximate") and recall
+    linkage: np.ndarray  # SciPy's matrix over the clusters; without rows under methods that have no hierarchy
+    chosen: dict[str, Any]  # method, neighbours, scale, search, recall, and what the method chose
     seconds: dict[str, float]  # by stage, in order
+
+
+class Assignment(NamedTuple):
+    """For each new row: the nearest cluster, whether the row is noise, and the confidence in its label."""
+
+    labels: np.ndarray
+    noise: np.ndarray
+    confidence: np.ndarray

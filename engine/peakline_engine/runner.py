@@ -1,12 +1,15 @@
 """Runs a job's blocks on threads, times its stages, reports progress and stops when told to."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 from peakline_engine.errors import Cancelled
 
@@ -16,9 +19,37 @@ Outcome = TypeVar("Outcome")
 BLOCK_ROWS = 4096
 
 
+@cache
 def granted_cores() -> int:
     """The cores that affinity and the container's quota allow, rounded up."""
     return cpu_count()
+
+
+class _OneBlasThread:
+    """Blocks bring the threads. BLAS's own would compete with them, and round differently as their number changes.
+
+    The limit holds for the whole process, so the last job to end lifts it.
+    """
+
+    _controller = staticmethod(cache(ThreadpoolController))
+
+    def __init__(self) -> None:
+        self._lock, self._jobs = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._jobs:
+                self._limit = self._controller().limit(limits=1, user_api="blas")
+            self._jobs += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if not self._jobs:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:

@@ -1,35 +1,36 @@
-"""Numbers a partition's clusters, largest first, and finds their centres and radii."""
-
-from typing import NamedTuple
+"""Numbers a partition's clusters, heaviest first, and finds their centres, radii and typical members."""
 
 import numpy as np
 
-from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel
 from peakline_engine.methods.base import Partition
-from peakline_engine.rows.space import Arrays, squared_distance
+from peakline_engine.model import Clusters
+from peakline_engine.rows.space import Arrays, Space, squared_distance
 from peakline_engine.runner import Runner
 
-
-class Clusters(NamedTuple):
-    labels: np.ndarray  # of the graph's points
-    centres: np.ndarray  # points of the graph
-    radii: np.ndarray
+REPRESENTATIVES = 5
+_CANDIDATES = 32
 
 
-def summarise(graph: Graph, partition: Partition, runner: Runner) -> Clusters:
-    masses = np.bincount(partition.labels, graph.weights)
-    by_size = np.argsort(-masses, kind="stable")[: np.count_nonzero(masses)]
+def summarise(space: Space, weights: np.ndarray, partition: Partition, runner: Runner) -> Clusters:
+    masses = np.bincount(partition.labels, weights)
+    by_mass = np.argsort(-masses, kind="stable")[: np.count_nonzero(masses)]
     numbers = np.empty(len(masses), np.int32)
-    numbers[by_size] = np.arange(len(by_size))
-    labels, count = numbers[partition.labels], len(by_size)
+    numbers[by_mass] = np.arange(len(by_mass))
+    labels, count = numbers[partition.labels], len(by_mass)
 
-    all_noise = np.bincount(labels[~partition.noise], minlength=count) == 0
-    starts, members = _members(labels, ~partition.noise | all_noise[labels], count)
-    centres = np.full(count, -1) if partition.peaks is None else partition.peaks[by_size].astype(np.int64)
-    radii, size = np.empty(count), 1 + count * 16384 // len(graph)
-    runner.blocks(_describe, count, graph.space.arrays, graph.weights, starts, members, centres, radii, size=size)
-    return Clusters(labels, centres, graph.space.measure(radii))
+    starts, members = _members(labels, ~partition.noise, count)
+    if (all_noise := starts[1:-1] == starts[:-2]).any():
+        starts, members = _members(labels, ~partition.noise | all_noise[labels], count)
+    typical, radii = np.empty((count, REPRESENTATIVES), np.int64), np.empty(count)
+    typical[:, 0] = -1 if partition.peaks is None else partition.peaks[by_mass]
+    size = 1 + count * 16384 // len(space)
+    runner.blocks(_describe, count, space.arrays, weights, starts, members, typical, radii, size=size)
+
+    linkage = np.empty((0, 4)) if partition.linkage is None else partition.linkage.astype(np.float64)
+    linkage[:, :2] = np.r_[numbers, count : 2 * count][linkage[:, :2].astype(int)]
+    border = np.zeros(len(space), bool) if partition.border is None else partition.border
+    return Clusters(labels, partition.noise, border, np.asarray(partition.confidence, "f4"), typical, radii, linkage)
 
 
 @kernel
@@ -54,14 +55,14 @@ def _describe(
     weights: np.ndarray,
     starts: np.ndarray,
     members: np.ndarray,
-    centres: np.ndarray,
+    typical: np.ndarray,
     radii: np.ndarray,
 ) -> None:
     """Where a cluster has no centre yet, take the member nearest its mean: that lies on the cluster even for a ring."""
     source, rows, factors, stretch = space
     for cluster in range(first, last):
         own = members[starts[cluster] : starts[cluster + 1]]
-        if centres[cluster] < 0:
+        if typical[cluster, 0] < 0:
             mean, mass, least = np.zeros((1, len(stretch))), 0.0, np.inf
             for point in own:
                 mass += weights[point]
@@ -73,8 +74,32 @@ def _describe(
             for point in own:
                 square = squared_distance(space, np.int64(point), mean_space, np.int64(0))
                 if square < least:
-                    centres[cluster], least = point, square
+                    typical[cluster, 0], least = point, square
         farthest = 0.0
         for point in own:
-            farthest = max(farthest, squared_distance(space, np.int64(point), space, centres[cluster]))
+            farthest = max(farthest, squared_distance(space, np.int64(point), space, typical[cluster, 0]))
         radii[cluster] = np.sqrt(farthest)
+        _add_typical(space, own, typical[cluster])
+
+
+@kernel
+def _add_typical(space: Arrays, members: np.ndarray, typical: np.ndarray) -> None:
+    """After the centre, each next one is the candidate that brings the chosen nearest to all candidates."""
+    count = min(_CANDIDATES, len(members))
+    candidates, gaps, apart = np.empty(count, np.int64), np.empty(count), np.empty((count, count))
+    for i in range(count):
+        candidates[i] = members[(2 * i + 1) * len(members) // (2 * count)]
+        gaps[i] = np.sqrt(squared_distance(space, candidates[i], space, typical[0]))
+        for j in range(i + 1):
+            apart[i, j] = apart[j, i] = np.sqrt(squared_distance(space, candidates[i], space, candidates[j]))
+    for place in range(1, len(typical)):
+        best, most = -1, 0.0
+        for i in range(count):
+            gain = -0.999 * gaps[i]  # serving only itself counts for little, or outliers would be chosen
+            for j in range(count):
+                gain += max(gaps[j] - apart[i, j], 0.0)
+            if gain > most:
+                best, most = i, gain
+        typical[place] = typical[0] if best < 0 else candidates[best]
+        for j in range(count):
+            gaps[j] = min(gaps[j], apart[best, j])

@@ -19,7 +19,7 @@ from peakline_engine import option_fields
 
 SERVICE = "peakline.v1.ClusteringService"
 ARRAY = Array(element_type=ELEMENT_TYPE_FLOAT32, shape=[3, 2], data=np.arange(6, dtype="<f4").tobytes())
-START, CHUNK = ClusterStreamRequest(start=Start()), ClusterStreamRequest(chunk=ARRAY)
+START, CHUNK = ClusterStreamRequest(start=Start()), ClusterStreamRequest(chunk={"rows": ARRAY})
 
 
 def commit(rows):

@@ -27,25 +27,25 @@ from peakline_client.v1 import options_pb2 as peakline_dot_v1_dot_options__pb2
 from peakline_client.v1 import result_pb2 as peakline_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cpeakline/v1/clustering.proto\x12\x0bpeakline.v1\x1a\x17peakline/v1/array.proto\x1a\x19peakline/v1/options.proto\x1a\x18peakline/v1/result.proto\"z\n\x0e\x43lusterRequest\x12%\n\x07options\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Options\x12\x1e\n\x04rows\x18\x02 \x03(\x0b\x32\x10.peakline.v1.Row\x12!\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x12.peakline.v1.Array\"\x8c\x01\n\x0f\x43lusterResponse\x12%\n\x07summary\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Summary\x12,\n\x0bper_cluster\x18\x02 \x01(\x0b\x32\x17.peakline.v1.PerCluster\x12$\n\x07per_row\x18\x03 \x01(\x0b\x32\x13.peakline.v1.PerRow\"\x8f\x01\n\x14\x43lusterStreamRequest\x12#\n\x05start\x18\x01 \x01(\x0b\x32\x12.peakline.v1.StartH\x00\x12#\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x12.peakline.v1.ArrayH\x00\x12%\n\x06\x63ommit\x18\x03 \x01(\x0b\x32\x13.peakline.v1.CommitH\x00\x42\x06\n\x04step\"\\\n\x05Start\x12%\n\x07options\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Options\x12\x1a\n\rexpected_rows\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x10\n\x0e_expected_rows\"\x1b\n\x06\x43ommit\x12\x11\n\trow_count\x18\x01 \x01(\x04\"\xcc\x01\n\x15\x43lusterStreamResponse\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x15.peakline.v1.ProgressH\x00\x12\'\n\x07summary\x18\x02 \x01(\x0b\x32\x14.peakline.v1.SummaryH\x00\x12.\n\x0bper_cluster\x18\x03 \x01(\x0b\x32\x17.peakline.v1.PerClusterH\x00\x12&\n\x07per_row\x18\x04 \x01(\x0b\x32\x13.peakline.v1.PerRowH\x00\x42\x07\n\x05reply2\xb5\x01\n\x11\x43lusteringService\x12\x44\n\x07\x43luster\x12\x1b.peakline.v1.ClusterRequest\x1a\x1c.peakline.v1.ClusterResponse\x12Z\n\rClusterStream\x12!.peakline.v1.ClusterStreamRequest\x1a\".peakline.v1.ClusterStreamResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cpeakline/v1/clustering.proto\x12\x0bpeakline.v1\x1a\x17peakline/v1/array.proto\x1a\x19peakline/v1/options.proto\x1a\x18peakline/v1/result.proto\"\x8b\x01\n\x0e\x43lusterRequest\x12%\n\x07options\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Options\x12\x1e\n\x04rows\x18\x02 \x03(\x0b\x32\x10.peakline.v1.Row\x12!\n\x05\x61rray\x18\x03 \x01(\x0b\x32\x12.peakline.v1.Array\x12\x0f\n\x07weights\x18\x04 \x03(\x01\"\x8c\x01\n\x0f\x43lusterResponse\x12%\n\x07summary\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Summary\x12,\n\x0bper_cluster\x18\x02 \x01(\x0b\x32\x17.peakline.v1.PerCluster\x12$\n\x07per_row\x18\x03 \x01(\x0b\x32\x13.peakline.v1.PerRow\"\x8f\x01\n\x14\x43lusterStreamRequest\x12#\n\x05start\x18\x01 \x01(\x0b\x32\x12.peakline.v1.StartH\x00\x12#\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x12.peakline.v1.ChunkH\x00\x12%\n\x06\x63ommit\x18\x03 \x01(\x0b\x32\x13.peakline.v1.CommitH\x00\x42\x06\n\x04step\"\\\n\x05Start\x12%\n\x07options\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Options\x12\x1a\n\rexpected_rows\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x10\n\x0e_expected_rows\"\x1b\n\x06\x43ommit\x12\x11\n\trow_count\x18\x01 \x01(\x04\"\xcc\x01\n\x15\x43lusterStreamResponse\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x15.peakline.v1.ProgressH\x00\x12\'\n\x07summary\x18\x02 \x01(\x0b\x32\x14.peakline.v1.SummaryH\x00\x12.\n\x0bper_cluster\x18\x03 \x01(\x0b\x32\x17.peakline.v1.PerClusterH\x00\x12&\n\x07per_row\x18\x04 \x01(\x0b\x32\x13.peakline.v1.PerRowH\x00\x42\x07\n\x05reply2\xb5\x01\n\x11\x43lusteringService\x12\x44\n\x07\x43luster\x12\x1b.peakline.v1.ClusterRequest\x1a\x1c.peakline.v1.ClusterResponse\x12Z\n\rClusterStream\x12!.peakline.v1.ClusterStreamRequest\x1a\".peakline.v1.ClusterStreamResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'peakline_client.v1.clustering_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CLUSTERREQUEST']._serialized_start=123
-  _globals['_CLUSTERREQUEST']._serialized_end=245
-  _globals['_CLUSTERRESPONSE']._serialized_start=248
-  _globals['_CLUSTERRESPONSE']._serialized_end=388
-  _globals['_CLUSTERSTREAMREQUEST']._serialized_start=391
-  _globals['_CLUSTERSTREAMREQUEST']._serialized_end=534
-  _globals['_START']._serialized_start=536
-  _globals['_START']._serialized_end=628
-  _globals['_COMMIT']._serialized_start=630
-  _globals['_COMMIT']._serialized_end=657
-  _globals['_CLUSTERSTREAMRESPONSE']._serialized_start=660
-  _globals['_CLUSTERSTREAMRESPONSE']._serialized_end=864
-  _globals['_CLUSTERINGSERVICE']._serialized_start=867
-  _globals['_CLUSTERINGSERVICE']._serialized_end=1048
+  _globals['_CLUSTERREQUEST']._serialized_start=124
+  _globals['_CLUSTERREQUEST']._serialized_end=263
+  _globals['_CLUSTERRESPONSE']._serialized_start=266
+  _globals['_CLUSTERRESPONSE']._serialized_end=406
+  _globals['_CLUSTERSTREAMREQUEST']._serialized_start=409
+  _globals['_CLUSTERSTREAMREQUEST']._serialized_end=552
+  _globals['_START']._serialized_start=554
+  _globals['_START']._serialized_end=646
+  _globals['_COMMIT']._serialized_start=648
+  _globals['_COMMIT']._serialized_end=675
+  _globals['_CLUSTERSTREAMRESPONSE']._serialized_start=678
+  _globals['_CLUSTERSTREAMRESPONSE']._serialized_end=882
+  _globals['_CLUSTERINGSERVICE']._serialized_start=885
+  _globals['_CLUSTERINGSERVICE']._serialized_end=1066
 # @@protoc_insertion_point(module_scope)

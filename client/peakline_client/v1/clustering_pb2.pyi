@@ -10,14 +10,16 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ClusterRequest(_message.Message):
-    __slots__ = ("options", "rows", "array")
+    __slots__ = ("options", "rows", "array", "weights")
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     ARRAY_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     options: _options_pb2.Options
     rows: _containers.RepeatedCompositeFieldContainer[_array_pb2.Row]
     array: _array_pb2.Array
-    def __init__(self, options: _Optional[_Union[_options_pb2.Options, _Mapping]] = ..., rows: _Optional[_Iterable[_Union[_array_pb2.Row, _Mapping]]] = ..., array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ...) -> None: ...
+    weights: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, options: _Optional[_Union[_options_pb2.Options, _Mapping]] = ..., rows: _Optional[_Iterable[_Union[_array_pb2.Row, _Mapping]]] = ..., array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., weights: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class ClusterResponse(_message.Message):
     __slots__ = ("summary", "per_cluster", "per_row")
@@ -35,9 +37,9 @@ class ClusterStreamRequest(_message.Message):
     CHUNK_FIELD_NUMBER: _ClassVar[int]
     COMMIT_FIELD_NUMBER: _ClassVar[int]
     start: Start
-    chunk: _array_pb2.Array
+    chunk: _array_pb2.Chunk
     commit: Commit
-    def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., chunk: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., commit: _Optional[_Union[Commit, _Mapping]] = ...) -> None: ...
+    def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., chunk: _Optional[_Union[_array_pb2.Chunk, _Mapping]] = ..., commit: _Optional[_Union[Commit, _Mapping]] = ...) -> None: ...
 
 class Start(_message.Message):
     __slots__ = ("options", "expected_rows")

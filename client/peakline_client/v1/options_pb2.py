@@ -24,21 +24,21 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19peakline/v1/options.proto\x12\x0bpeakline.v1\"\x82\x02\n\x07Options\x12(\n\x06method\x18\x01 \x01(\x0e\x32\x13.peakline.v1.MethodH\x00\x88\x01\x01\x12\x17\n\nn_clusters\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12(\n\x06metric\x18\x03 \x01(\x0e\x32\x13.peakline.v1.MetricH\x02\x88\x01\x01\x12&\n\x05scale\x18\x04 \x01(\x0e\x32\x12.peakline.v1.ScaleH\x03\x88\x01\x01\x12(\n\x06search\x18\x05 \x01(\x0e\x32\x13.peakline.v1.SearchH\x04\x88\x01\x01\x42\t\n\x07_methodB\r\n\x0b_n_clustersB\t\n\x07_metricB\x08\n\x06_scaleB\t\n\x07_search*1\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMETHOD_AUTO\x10\x01*_\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n\x10METRIC_EUCLIDEAN\x10\x01\x12\x11\n\rMETRIC_COSINE\x10\x02\x12\x14\n\x10METRIC_HAVERSINE\x10\x03*d\n\x05Scale\x12\x15\n\x11SCALE_UNSPECIFIED\x10\x00\x12\x0e\n\nSCALE_AUTO\x10\x01\x12\x0e\n\nSCALE_NONE\x10\x02\x12\x12\n\x0eSCALE_STANDARD\x10\x03\x12\x10\n\x0cSCALE_MINMAX\x10\x04*[\n\x06Search\x12\x16\n\x12SEARCH_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSEARCH_AUTO\x10\x01\x12\x10\n\x0cSEARCH_EXACT\x10\x02\x12\x16\n\x12SEARCH_APPROXIMATE\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19peakline/v1/options.proto\x12\x0bpeakline.v1\"\xfa\x03\n\x07Options\x12(\n\x06method\x18\x01 \x01(\x0e\x32\x13.peakline.v1.MethodH\x00\x88\x01\x01\x12\x17\n\nn_clusters\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12(\n\x06metric\x18\x03 \x01(\x0e\x32\x13.peakline.v1.MetricH\x02\x88\x01\x01\x12&\n\x05scale\x18\x04 \x01(\x0e\x32\x12.peakline.v1.ScaleH\x03\x88\x01\x01\x12(\n\x06search\x18\x05 \x01(\x0e\x32\x13.peakline.v1.SearchH\x04\x88\x01\x01\x12\x1e\n\x11noise_sensitivity\x18\x06 \x01(\x01H\x05\x88\x01\x01\x12\x1b\n\x0e\x64\x65\x63ision_graph\x18\x07 \x01(\x08H\x06\x88\x01\x01\x12\x1d\n\x10min_cluster_size\x18\x08 \x01(\x01H\x07\x88\x01\x01\x12\x17\n\nresolution\x18\t \x01(\x01H\x08\x88\x01\x01\x12\x1e\n\x11max_link_distance\x18\n \x01(\x01H\t\x88\x01\x01\x42\t\n\x07_methodB\r\n\x0b_n_clustersB\t\n\x07_metricB\x08\n\x06_scaleB\t\n\x07_searchB\x14\n\x12_noise_sensitivityB\x11\n\x0f_decision_graphB\x13\n\x11_min_cluster_sizeB\r\n\x0b_resolutionB\x14\n\x12_max_link_distance*1\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMETHOD_AUTO\x10\x01*_\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n\x10METRIC_EUCLIDEAN\x10\x01\x12\x11\n\rMETRIC_COSINE\x10\x02\x12\x14\n\x10METRIC_HAVERSINE\x10\x03*d\n\x05Scale\x12\x15\n\x11SCALE_UNSPECIFIED\x10\x00\x12\x0e\n\nSCALE_AUTO\x10\x01\x12\x0e\n\nSCALE_NONE\x10\x02\x12\x12\n\x0eSCALE_STANDARD\x10\x03\x12\x10\n\x0cSCALE_MINMAX\x10\x04*[\n\x06Search\x12\x16\n\x12SEARCH_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSEARCH_AUTO\x10\x01\x12\x10\n\x0cSEARCH_EXACT\x10\x02\x12\x16\n\x12SEARCH_APPROXIMATE\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'peakline_client.v1.options_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_METHOD']._serialized_start=303
-  _globals['_METHOD']._serialized_end=352
-  _globals['_METRIC']._serialized_start=354
-  _globals['_METRIC']._serialized_end=449
-  _globals['_SCALE']._serialized_start=451
-  _globals['_SCALE']._serialized_end=551
-  _globals['_SEARCH']._serialized_start=553
-  _globals['_SEARCH']._serialized_end=644
+  _globals['_METHOD']._serialized_start=551
+  _globals['_METHOD']._serialized_end=600
+  _globals['_METRIC']._serialized_start=602
+  _globals['_METRIC']._serialized_end=697
+  _globals['_SCALE']._serialized_start=699
+  _globals['_SCALE']._serialized_end=799
+  _globals['_SEARCH']._serialized_start=801
+  _globals['_SEARCH']._serialized_end=892
   _globals['_OPTIONS']._serialized_start=43
-  _globals['_OPTIONS']._serialized_end=301
+  _globals['_OPTIONS']._serialized_end=549
 # @@protoc_insertion_point(module_scope)

@@ -48,15 +48,25 @@ SEARCH_EXACT: Search
 SEARCH_APPROXIMATE: Search
 
 class Options(_message.Message):
-    __slots__ = ("method", "n_clusters", "metric", "scale", "search")
+    __slots__ = ("method", "n_clusters", "metric", "scale", "search", "noise_sensitivity", "decision_graph", "min_cluster_size", "resolution", "max_link_distance")
     METHOD_FIELD_NUMBER: _ClassVar[int]
     N_CLUSTERS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
     SEARCH_FIELD_NUMBER: _ClassVar[int]
+    NOISE_SENSITIVITY_FIELD_NUMBER: _ClassVar[int]
+    DECISION_GRAPH_FIELD_NUMBER: _ClassVar[int]
+    MIN_CLUSTER_SIZE_FIELD_NUMBER: _ClassVar[int]
+    RESOLUTION_FIELD_NUMBER: _ClassVar[int]
+    MAX_LINK_DISTANCE_FIELD_NUMBER: _ClassVar[int]
     method: Method
     n_clusters: int
     metric: Metric
     scale: Scale
     search: Search
-    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ...) -> None: ...
+    noise_sensitivity: float
+    decision_graph: bool
+    min_cluster_size: float
+    resolution: float
+    max_link_distance: float
+    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ..., noise_sensitivity: _Optional[float] = ..., decision_graph: _Optional[bool] = ..., min_cluster_size: _Optional[float] = ..., resolution: _Optional[float] = ..., max_link_distance: _Optional[float] = ...) -> None: ...

@@ -54,21 +54,35 @@ class StageTime(_message.Message):
     def __init__(self, stage: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class PerCluster(_message.Message):
-    __slots__ = ("centres", "centre_rows", "sizes", "radii")
+    __slots__ = ("centres", "centre_rows", "sizes", "radii", "weights", "representatives", "linkage")
     CENTRES_FIELD_NUMBER: _ClassVar[int]
     CENTRE_ROWS_FIELD_NUMBER: _ClassVar[int]
     SIZES_FIELD_NUMBER: _ClassVar[int]
     RADII_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    REPRESENTATIVES_FIELD_NUMBER: _ClassVar[int]
+    LINKAGE_FIELD_NUMBER: _ClassVar[int]
     centres: _containers.RepeatedScalarFieldContainer[float]
     centre_rows: _containers.RepeatedScalarFieldContainer[int]
     sizes: _containers.RepeatedScalarFieldContainer[int]
     radii: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, centres: _Optional[_Iterable[float]] = ..., centre_rows: _Optional[_Iterable[int]] = ..., sizes: _Optional[_Iterable[int]] = ..., radii: _Optional[_Iterable[float]] = ...) -> None: ...
+    weights: _containers.RepeatedScalarFieldContainer[float]
+    representatives: _containers.RepeatedScalarFieldContainer[int]
+    linkage: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, centres: _Optional[_Iterable[float]] = ..., centre_rows: _Optional[_Iterable[int]] = ..., sizes: _Optional[_Iterable[int]] = ..., radii: _Optional[_Iterable[float]] = ..., weights: _Optional[_Iterable[float]] = ..., representatives: _Optional[_Iterable[int]] = ..., linkage: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class PerRow(_message.Message):
-    __slots__ = ("labels", "noise")
+    __slots__ = ("labels", "noise", "border", "confidence", "density", "separation")
     LABELS_FIELD_NUMBER: _ClassVar[int]
     NOISE_FIELD_NUMBER: _ClassVar[int]
+    BORDER_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    DENSITY_FIELD_NUMBER: _ClassVar[int]
+    SEPARATION_FIELD_NUMBER: _ClassVar[int]
     labels: _containers.RepeatedScalarFieldContainer[int]
     noise: _containers.RepeatedScalarFieldContainer[bool]
-    def __init__(self, labels: _Optional[_Iterable[int]] = ..., noise: _Optional[_Iterable[bool]] = ...) -> None: ...
+    border: _containers.RepeatedScalarFieldContainer[bool]
+    confidence: _containers.RepeatedScalarFieldContainer[float]
+    density: _containers.RepeatedScalarFieldContainer[float]
+    separation: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, labels: _Optional[_Iterable[int]] = ..., noise: _Optional[_Iterable[bool]] = ..., border: _Optional[_Iterable[bool]] = ..., confidence: _Optional[_Iterable[float]] = ..., density: _Optional[_Iterable[float]] = ..., separation: _Optional[_Iterable[float]] = ...) -> None: ...

@@ -1,11 +1,25 @@
-"""Rows as raw little-endian bytes."""
+"""Arrays to and from messages, without a Python number for each value."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import numpy as np
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
 
 from peakline_client.errors import InvalidArgument
-from peakline_client.v1.array_pb2 import ELEMENT_TYPE_FLOAT32, ELEMENT_TYPE_FLOAT64, Array
+from peakline_client.v1.array_pb2 import ELEMENT_TYPE_FLOAT32, ELEMENT_TYPE_FLOAT64, Array, Chunk
 
 _DTYPES: dict[int, np.dtype] = {ELEMENT_TYPE_FLOAT32: np.dtype("<f4"), ELEMENT_TYPE_FLOAT64: np.dtype("<f8")}
+_PACKED = {
+    FieldDescriptor.TYPE_BOOL: "?",
+    FieldDescriptor.TYPE_SFIXED32: "<i4",
+    FieldDescriptor.TYPE_SFIXED64: "<i8",
+    FieldDescriptor.TYPE_FLOAT: "<f4",
+    FieldDescriptor.TYPE_DOUBLE: "<f8",
+}
+
+Packed = TypeVar("Packed", bound=Message)
 
 
 def write_array(rows: np.ndarray, message: Array) -> None:
@@ -13,6 +27,12 @@ def write_array(rows: np.ndarray, message: Array) -> None:
     message.element_type = ELEMENT_TYPE_FLOAT32 if rows.itemsize == 4 else ELEMENT_TYPE_FLOAT64
     message.shape.extend(rows.shape)
     message.data = rows.astype(_DTYPES[message.element_type], copy=False).tobytes()
+
+
+def write_chunk(rows: np.ndarray, weights: np.ndarray | None, message: Chunk) -> None:
+    if weights is not None:
+        message.MergeFrom(packed(Chunk, {"weights": weights}))
+    write_array(rows, message.rows)
 
 
 def read_array(message: Array) -> np.ndarray:
@@ -32,3 +52,22 @@ def read_array(message: Array) -> np.ndarray:
             f"{rows:,} x {columns:,} {dtype.name} values take {expected:,} bytes, but data holds {len(data):,}.",
         )
     return np.frombuffer(data, dtype).reshape(rows, columns)
+
+
+def read_weights(message: Any) -> np.ndarray | None:
+    """The `weights` of a chunk or request, if it has any."""
+    return np.array(message.weights, np.float64) if message.weights else None
+
+
+def packed(kind: type[Packed], arrays: Mapping[str, np.ndarray]) -> Packed:
+    """A message with these repeated fields. On the wire, fixed-width numbers are their little-endian bytes."""
+    pieces = []
+    for name, values in arrays.items():
+        field = kind.DESCRIPTOR.fields_by_name[name]
+        data = values.astype(_PACKED[field.type], copy=False).tobytes()
+        pieces += [_varint(field.number << 3 | 2), _varint(len(data)), data]
+    return kind.FromString(b"".join(pieces))
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)

@@ -34,11 +34,13 @@ def to_message(kind: type[Flat], values: Mapping[str, Any]) -> Flat:
 
 def to_dict(message: Message) -> dict[str, Any]:
     """The fields that are set. An enum value from a newer contract stays a number."""
-    return {
-        field.name: _words(field.enum_type).get(value, value) if field.enum_type else value
-        for field, value in message.ListFields()
-        if value or not field.enum_type
-    }
+    return {field.name: _plain(field, value) for field, value in message.ListFields() if value or not field.enum_type}
+
+
+def _plain(field: Any, value: Any) -> Any:
+    if field.enum_type:
+        return _words(field.enum_type).get(value, value)
+    return tuple(value) if field.is_repeated else value
 
 
 def _set(message: Message, field: Any, value: Any) -> None:
@@ -48,6 +50,12 @@ def _set(message: Message, field: Any, value: Any) -> None:
             raise _wrong_value(field.name, f"one of {', '.join(numbers)}", value)
         setattr(message, field.name, numbers[value])
         return
+    if field.is_repeated:
+        with suppress(TypeError, ValueError):
+            if len(values := np.atleast_1d(value).tolist()):
+                getattr(message, field.name).extend(values)
+                return
+        raise _wrong_value(field.name, f"a list, each item {_EXPECTED[field.cpp_type]}", value)
     if isinstance(value, bool) == (field.cpp_type == FieldDescriptor.CPPTYPE_BOOL):
         with suppress(TypeError, ValueError):
             setattr(message, field.name, value)

@@ -46,12 +46,17 @@ class Method(BaseModel):
         "auto", description="How neighbours are found in rows of more than 12 columns. auto is exact for small jobs."
     )
     noise_sensitivity: float = Field(1.0, ge=0, le=10, description="Higher flags more rows as noise; 0 flags none.")
+    decision_graph: bool = Field(False, description="Also return each row's density and separation.")
 
     @model_validator(mode="after")
     def _scale_suits_metric(self) -> Self:
         if self.metric != "euclidean" and self.scale not in ("auto", "none"):
             raise ValueError(f"scale={self.scale} would distort {self.metric} distances: leave scale out")
         return self
+
+    def options(self) -> dict[str, Any]:
+        """The options that were given, from which `parse_options` makes this again."""
+        return {"method": self.name} | self.model_dump(exclude_unset=True)
 
     @abstractmethod
     def neighbour_count(self, rows: int) -> int:

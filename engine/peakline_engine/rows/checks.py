@@ -28,6 +28,17 @@ def check_rows(chunk: np.ndarray, metric: str, first_row: int = 0) -> None:
             raise _fault(block[row], first_row + start + row, column, metric)
 
 
+def check_weights(weights: np.ndarray, rows: int, first_row: int = 0) -> None:
+    if weights.shape != (rows,):
+        raise InvalidInput(
+            "INVALID_WEIGHT", f"{rows} rows need one weight each, but the weights have shape {weights.shape}"
+        )
+    if len(bad := np.flatnonzero(~((weights == 0) | ((weights >= 1e-30) & (weights <= 1e30))))):
+        raise InvalidInput(
+            "INVALID_WEIGHT", f"row {first_row + bad[0]} weighs {weights[bad[0]]:g}: give 0, or from 1e-30 to 1e30"
+        )
+
+
 def _fault(values: np.ndarray, row: int, column: int, metric: str) -> InvalidInput:
     value = values[column]
     if not np.isfinite(value):

@@ -13,8 +13,7 @@ def distinct_rows(space: Space, runner: Runner) -> tuple[np.ndarray, np.ndarray]
     Points come in the order of their hashes, so the first few are a random sample that ignores the input's order.
     """
     by_direction = space.metric == "cosine"
-    hashes = np.empty(len(space), np.uint64)
-    runner.blocks(_hash_rows, len(space), space.source, space.factors, by_direction, hashes, size=16384)
+    hashes = row_hashes(space, runner)
     # Sorting values is several times as fast as argsort, so the row number rides in the low bits.
     row_mask = np.uint64((1 << len(space).bit_length()) - 1)
     keys = (hashes & ~row_mask) | space.rows.view(np.uint64)
@@ -23,6 +22,13 @@ def distinct_rows(space: Space, runner: Runner) -> tuple[np.ndarray, np.ndarray]
     _settle_order(keys, row_mask, hashes)
     count = _merge(keys, row_mask, space.source, space.factors, by_direction, firsts, point_of)
     return firsts[:count], point_of
+
+
+def row_hashes(space: Space, runner: Runner) -> np.ndarray:
+    """64 bits for each row of the space's source, the same for equal points."""
+    hashes, by_direction = np.empty(len(space), np.uint64), space.metric == "cosine"
+    runner.blocks(_hash_rows, len(space), space.source, space.factors, by_direction, hashes, size=16384)
+    return hashes
 
 
 @inlined

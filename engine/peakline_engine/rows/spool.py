@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from peakline_engine.errors import InvalidInput
-from peakline_engine.rows.checks import check_rows
+from peakline_engine.rows.checks import check_rows, check_weights
 
 MEMORY_BYTES = 2**20
 """Rows up to this size never touch a disk."""
@@ -43,6 +43,7 @@ class Spool:
         self._metric = metric
         self._folder = folder
         self._file: IO[bytes] = io.BytesIO()
+        self._weights: dict[int, np.ndarray] = {}  # by first row
 
     def layout_with(self, chunk: np.ndarray) -> Layout:
         """The layout once `chunk` is added. One float64 chunk makes all rows float64."""
@@ -55,12 +56,15 @@ class Spool:
             )
         return Layout(rows + len(chunk), chunk.shape[1], max(itemsize, chunk.itemsize))
 
-    def add(self, chunk: np.ndarray) -> None:
+    def add(self, chunk: np.ndarray, weights: np.ndarray | None = None) -> None:
         """Append float32 or float64 rows, or raise `InvalidInput` and keep none of them."""
         if not len(chunk):
             return
         layout = self.layout_with(chunk)
         check_rows(chunk, self._metric, self.layout.rows)
+        if weights is not None:
+            check_weights(weights, len(chunk), self.layout.rows)
+            self._weights[self.layout.rows] = weights
         outgrows_memory = self.layout.nbytes <= MEMORY_BYTES < layout.nbytes
         if outgrows_memory or layout.itemsize != self.layout.itemsize:
             self._move(layout)
@@ -71,6 +75,15 @@ class Spool:
     def contents(self) -> bytes | IO[bytes]:
         """The rows' bytes, or the open file that holds them."""
         return self._file.getvalue() if isinstance(self._file, io.BytesIO) else self._file
+
+    def weights(self) -> np.ndarray | None:
+        """Rows that came without weights weigh 1."""
+        if not self._weights:
+            return None
+        weights = np.ones(self.layout.rows)
+        for first, part in self._weights.items():
+            weights[first : first + len(part)] = part
+        return weights
 
     def close(self) -> None:
         self._file.close()

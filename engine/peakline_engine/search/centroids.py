@@ -5,8 +5,8 @@ import scipy.sparse as sp
 
 from peakline_engine.jit import kernel
 from peakline_engine.runner import Runner, spans
-from peakline_engine.search.selection import select, u
 from peakline_engine.search.shortlist import squared_lengths, with_column
+from peakline_engine.selection import select, u
 
 SAMPLE_PER_CELL = 20
 _ROUNDS = 3

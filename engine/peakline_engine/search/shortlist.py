@@ -5,7 +5,7 @@ import numpy as np
 from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.rows.space import Arrays, Space, squared_distance
 from peakline_engine.search.lanes import LANES, below, first_lane
-from peakline_engine.search.selection import select, sort_into, stored_distance, u
+from peakline_engine.selection import select, sort_into, stored_distance, u
 
 TILE_ROWS = 512
 _QUERIES_AT_ONCE = 384  # so that the scores stay in the cache

@@ -7,8 +7,8 @@ from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.index import Index
 from peakline_engine.search.lanes import LANES, first_lane, within
-from peakline_engine.search.selection import sort_into, stored_distance, u
 from peakline_engine.search.tree_order import tree_order
+from peakline_engine.selection import sort_into, stored_distance, u
 
 _ANY_DISTANCE = 1e300  # finite, so that the infinite padding of leaves and nodes never matches
 

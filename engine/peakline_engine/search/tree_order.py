@@ -6,7 +6,7 @@ from peakline_engine.jit import kernel
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner, spans
 from peakline_engine.search.lanes import LANES
-from peakline_engine.search.selection import select, u
+from peakline_engine.selection import select, u
 
 _TASK_POINTS = 32768
 

@@ -4,19 +4,21 @@ from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from peakline_client import Client
 from peakline_service.cli.options import clustering_options, reading_options
-from peakline_service.cli.plot import check_picture_name, plot_clusters
+from peakline_service.cli.plot import check_picture_name, plot_clusters, plot_decision_graph
 from peakline_service.cli.show import progress_bar, reported_errors, say, show_clusters, show_rows
-from peakline_service.files.destination import check_destinations
+from peakline_service.files.destination import check_destinations, replacing
 from peakline_service.files.formats import ReadOptions, format_of
 from peakline_service.files.reading import read_rows
 from peakline_service.files.writing import write_rows
 from peakline_service.server import private_server
 
-ROW_RESULTS = {"label": "labels", "noise": "noise"}  # each column that --output adds, and its field of the result
+# Each column that --output adds, and its field of the result.
+ROW_RESULTS = {"label": "labels", "noise": "noise", "border": "border", "confidence": "confidence"}
 
 
 @reading_options
@@ -28,6 +30,12 @@ def cluster(
         Path | None, typer.Option("--output", "-o", help="Write the rows with their results, in any input format.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the clusters in a PNG, SVG, PDF or JPEG file.")] = None,
+    decision_graph: Annotated[
+        Path | None, typer.Option(help="Draw each row's density against its separation, with the centres marked.")
+    ] = None,
+    linkage: Annotated[
+        Path | None, typer.Option(help="Write how the clusters would merge: SciPy's linkage matrix, as CSV.")
+    ] = None,
     address: Annotated[
         str | None,
         typer.Option(metavar="HOST:PORT", envvar="PEAKLINE_ADDRESS", help="Use this server, not a private one."),
@@ -44,9 +52,10 @@ def cluster(
     with reported_errors(), ExitStack() as stack:
         if output:
             format_of(output)
-        if plot:
-            check_picture_name(plot)
-        check_destinations(file, [target for target in (output, plot) if target])
+        for picture in filter(None, (plot, decision_graph)):
+            check_picture_name(picture)
+        check_destinations(file, list(filter(None, (output, plot, decision_graph, linkage))))
+        clustering |= {"decision_graph": True} if decision_graph else {}
 
         with progress_bar("reading"):
             rows = stack.enter_context(read_rows(file, reading, geographic=geographic))
@@ -57,7 +66,9 @@ def cluster(
             nullcontext(address) if address else private_server() as server,
             Client(server) as client,
         ):
-            result = client.cluster(rows.points, timeout=timeout, on_progress=on_progress, **clustering)
+            result = client.cluster(
+                rows.points, sample_weight=rows.weights, timeout=timeout, on_progress=on_progress, **clustering
+            )
         show_clusters(result, rows.axes, geographic=geographic)
 
         if output:
@@ -67,3 +78,10 @@ def cluster(
         if plot:
             plot_clusters(plot, rows.points, rows.axes, result, title=file.name, metric=metric)
             say(f"Drew {plot}.")
+        if decision_graph:
+            plot_decision_graph(decision_graph, result, title=file.name)
+            say(f"Drew {decision_graph}.")
+        if linkage:
+            with replacing(linkage) as draft:
+                np.savetxt(draft, result.linkage, "%.17g", ",")
+            say(f"Wrote {linkage}.")

@@ -78,7 +78,10 @@ def _line_ranges(text: str) -> tuple[range, ...]:
 
 
 clustering_options = option_group(
-    "clustering", {name: _from_field(field) for name, field in option_fields().items()}, _checked
+    "clustering",
+    # Commands ask for the decision graph by naming a file to draw it in.
+    {name: _from_field(field) for name, field in option_fields().items() if name != "decision_graph"},
+    _checked,
 )
 
 reading_options = option_group(
@@ -86,6 +89,7 @@ reading_options = option_group(
     {
         "columns": _option(str, "Cluster these columns, not all that hold measurements.", metavar="A,B,..."),
         "exclude": _option(str, "Leave these columns out.", metavar="A,B,..."),
+        "weights": _option(str, "The column that says how many rows each row stands for.", metavar="NAME"),
         "delimiter": _option(str, "What separates cells: a character or 'tab'.", metavar="CHAR", parser=_delimiter),
         "decimal": _option(Literal[".", ","], "The decimal mark."),
         "header": _option(bool, "Whether the table's first row names its columns."),

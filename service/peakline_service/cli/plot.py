@@ -1,6 +1,8 @@
 """A picture of a clustering: a histogram of one column, a scatter of two, or of more as seen from their best side."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,9 +38,6 @@ def check_picture_name(path: Path) -> None:
 
 
 def plot_clusters(path: Path, points: np.ndarray, names: list[str], result: Result, *, title: str, metric: str) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     size = min(len(points), MOST_POINTS, MOST_NUMBERS // points.shape[1])
     drawn = np.random.default_rng(0).choice(len(points), size, replace=False)
     sample = np.vstack([points[drawn], result.centres[:MOST_MARKED]], dtype=np.float64)
@@ -47,12 +46,7 @@ def plot_clusters(path: Path, points: np.ndarray, names: list[str], result: Resu
     summary = f"{counted(len(result.sizes), 'cluster')} in {counted(len(points), 'row')}"
     summary += ", noise in grey" * bool(result.noise.any()) + f" ({size:,} drawn)" * (size < len(points))
 
-    with rc_context({"text.parse_math": False, "text.usetex": False}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(figsize=(8, 6), dpi=130, layout="constrained")
-        axes = figure.subplots()
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.set_title(_drawable(f"{title}: {summary}"), loc="left", fontsize=11)
+    with _picture(path, f"{title}: {summary}") as axes:
         axes.set_xlabel(_drawable(view.names[0]))
         if len(view.names) == 1:
             _histogram(axes, view.places[:size, 0], groups, rows_each=len(points) / size)
@@ -61,11 +55,43 @@ def plot_clusters(path: Path, points: np.ndarray, names: list[str], result: Resu
             axes.set_ylabel(_drawable(view.names[1]))
             _scatter(axes, view.places[:size], groups)
             centres = view.places[size:]
-        for label, (x, y) in enumerate(centres):
-            ring = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": _colours(np.array(label))}
-            axes.text(x, y, str(label), ha="center", va="center", fontsize=8, alpha=0.9, bbox=ring)
+        _mark(axes, centres)
+
+
+def plot_decision_graph(path: Path, result: Result, *, title: str) -> None:
+    """Centres stand out as dense rows that are far from any denser one."""
+    assert result.density is not None and result.separation is not None
+    places = np.column_stack([result.density, result.separation])
+    # The few rows that stand out must all be drawn; a sample will do for the rest.
+    outstanding = np.argsort(result.separation)[-MOST_POINTS // 10 :]
+    drawn = np.union1d(outstanding, np.arange(0, len(places), 1 + len(places) // MOST_POINTS))
+    with _picture(path, f"{title}: decision graph of {counted(len(result.sizes), 'cluster')}") as axes:
+        axes.set(xlabel="density", ylabel="distance to the nearest denser row")
+        _scatter(axes, places[drawn], np.where(result.noise, -1, result.labels)[drawn])
+        axes.set_aspect("auto")
+        _mark(axes, places[result.centre_rows[:MOST_MARKED]])
+
+
+@contextmanager
+def _picture(path: Path, title: str) -> Iterator["Axes"]:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context({"text.parse_math": False, "text.usetex": False}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=(8, 6), dpi=130, layout="constrained")
+        axes = figure.subplots()
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set_title(_drawable(title), loc="left", fontsize=11)
+        yield axes
         with replacing(path) as draft:
             figure.savefig(draft)
+
+
+def _mark(axes: "Axes", centres: np.ndarray) -> None:
+    for label, (x, y) in enumerate(centres):
+        ring = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": _colours(np.array(label))}
+        axes.text(x, y, str(label), ha="center", va="center", fontsize=8, alpha=0.9, bbox=ring)
 
 
 def _view(points: np.ndarray, names: list[str], metric: str, *, scaled: bool) -> View:

@@ -17,6 +17,7 @@ from peakline_service.files.reading import Rows
 
 MOST_CLUSTERS = 30
 MOST_CENTRE_COLUMNS = 4
+MOST_TYPICAL = 3
 MOST_NAMES = 40
 
 
@@ -62,7 +63,7 @@ def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
     noise = np.bincount(result.labels[result.noise], minlength=clusters)
     shown_axes = axes if len(axes) <= MOST_CENTRE_COLUMNS else []
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in "Label", "Rows", "Noise", "Radius (m)" if geographic else "Radius", "Centre row", *shown_axes:
+    for heading in "Label", "Rows", "Noise", "Radius (m)" if geographic else "Radius", "Typical rows", *shown_axes:
         table.add_column(_printable(heading), justify="right", overflow="fold")
     for label in range(min(clusters, MOST_CLUSTERS)):
         radius = result.radii[label]
@@ -71,7 +72,7 @@ def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
             f"{result.sizes[label]:,}",
             f"{noise[label]:,}",
             f"{radius:,.0f}" if 1e3 <= radius < 1e12 else f"{radius:.4g}",
-            str(result.centre_rows[label] + 1),
+            ",".join(map(str, dict.fromkeys(result.representatives[label, :MOST_TYPICAL] + 1))),
             *(f"{value:.7g}" for value in result.centres[label, : len(shown_axes)]),
         )
     _console().print(table)

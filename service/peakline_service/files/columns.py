@@ -26,6 +26,7 @@ def choose_columns(
     """The columns to cluster with their numbers, in order, and the other columns with the reason for each."""
     columns = cells.table.columns
     left_out = dict.fromkeys(find_columns(options.exclude, columns), "excluded")
+    left_out |= dict.fromkeys(weight_column(options, columns), "weights")
     named = find_columns(options.columns, columns)
     if geographic and not named:
         named = _named_coordinates([column for column in columns if column not in left_out])
@@ -58,6 +59,13 @@ def find_columns(names: str | None, columns: list[Column]) -> list[Column]:
     return found
 
 
+def weight_column(options: ReadOptions, columns: list[Column]) -> list[Column]:
+    """The column of weights, if there is one."""
+    if len(found := find_columns(options.weights, columns)) > 1:
+        raise FileError("--weights takes one column")
+    return found
+
+
 def _fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
@@ -72,6 +80,8 @@ def _numeric_columns(cells: Cells, left_out: dict[Column, str]) -> dict[Column, 
             used[column] = cells.read(column)
         elif not cells.is_numeric(column):
             left_out[column] = "not numbers" if cells.table.sample(column) else "empty"
+        elif _is_earlier_confidence(column, cells.table.columns):
+            left_out[column] = "an earlier result"
         elif has_embedding:
             left_out[column] = "beside an embedding"
         else:
@@ -81,6 +91,11 @@ def _numeric_columns(cells: Cells, left_out: dict[Column, str]) -> dict[Column, 
             else:
                 used[column] = values
     return used
+
+
+def _is_earlier_confidence(column: Column, columns: list[Column]) -> bool:
+    names = [re.sub(r"_\d+$", "", other.title) for other in columns[max(0, column.position - 2) : column.position + 1]]
+    return names == ["noise", "border", "confidence"]
 
 
 def _why_no_measurement(column: Column, values: np.ndarray, cells: Cells) -> str | None:

@@ -30,6 +30,7 @@ class ReadOptions:
 
     columns: str | None = None  # names, separated by commas
     exclude: str | None = None
+    weights: str | None = None  # the name of one column
     delimiter: str | None = None
     decimal: str | None = None
     header: bool | None = None

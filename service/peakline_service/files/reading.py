@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from peakline_service.files.cells import Cells
-from peakline_service.files.columns import choose_columns, find_columns
+from peakline_service.files.columns import choose_columns, find_columns, weight_column
 from peakline_service.files.formats import FileError, ReadOptions, format_of
 from peakline_service.files.table import Column, Table
 from peakline_service.files.totals import drop_totals_row
@@ -23,6 +23,7 @@ class Rows:
     table: Callable[[], Table]  # all the file's cells
     numbers: dict[Column, str] = field(default_factory=dict)  # SQL for the clustered columns' values
     notes: list[str] = field(default_factory=list)
+    weights: np.ndarray | None = None
 
     @property
     def axes(self) -> list[str]:
@@ -53,11 +54,13 @@ def _read_table(path: Path, options: ReadOptions, scratch: Path, geographic: boo
     cells = Cells(table, options.decimal)
     drop_totals_row(cells, options.totals_row)
     used, left_out = choose_columns(cells, options, geographic=geographic)
+    weights = {column: cells.read(column) for column in weight_column(options, table.columns)}
+    read = used | weights
 
-    bad = [(row, column) for column, values in used.items() if (row := _first_bad_row(values)) is not None]
+    bad = [(row, column) for column, values in read.items() if (row := _first_bad_row(values)) is not None]
     if bad:
         row, column = min(bad, key=lambda found: found[0])
-        raise cells.refuse(column, row, expected=used[column].shape[1])
+        raise cells.refuse(column, row, expected=read[column].shape[1])
     blocks = list(used.values())
     return Rows(
         points=blocks[0] if len(blocks) == 1 else np.concatenate([block.T for block in blocks]).T,
@@ -66,6 +69,7 @@ def _read_table(path: Path, options: ReadOptions, scratch: Path, geographic: boo
         table=lambda: table,
         numbers={column: cells.expression(column, listed=values.shape[1] > 1) for column, values in used.items()},
         notes=table.notes,
+        weights=next((values.ravel() for values in weights.values()), None),
     )
 
 
@@ -78,7 +82,8 @@ def _read_array(path: Path, options: ReadOptions, scratch: Path, geographic: boo
         raise FileError(f"expected rows x columns of real numbers, but found {array.dtype} of shape {array.shape}")
     array = array.reshape(len(array), -1)
     columns = [Column("", position, "DOUBLE") for position in range(array.shape[1])]
-    excluded = set(find_columns(options.exclude, columns))
+    weighing = weight_column(options, columns)
+    excluded = {*find_columns(options.exclude, columns), *weighing}
     used = [column for column in find_columns(options.columns, columns) or columns if column not in excluded]
     if not used:
         raise FileError("--exclude leaves no column to cluster")
@@ -95,7 +100,13 @@ def _read_array(path: Path, options: ReadOptions, scratch: Path, geographic: boo
         return load_columns({column.title: array[:, column.position] for column in columns}, scratch)
 
     left_out = sorted(set(columns) - set(used), key=lambda column: column.position)
-    return Rows(points, [(column.title, 1) for column in used], [(c.title, "not chosen") for c in left_out], table)
+    return Rows(
+        points,
+        used=[(column.title, 1) for column in used],
+        left_out=[(column.title, "weights" if column in weighing else "not chosen") for column in left_out],
+        table=table,
+        weights=next((array[:, column.position] for column in weighing), None),
+    )
 
 
 def _first_bad_row(values: np.ndarray) -> int | None:

@@ -70,14 +70,14 @@ class Job:
             )
         return estimate
 
-    async def add(self, chunk: np.ndarray) -> None:
+    async def add(self, chunk: np.ndarray, weights: np.ndarray | None = None) -> None:
         layout = self._spool.layout_with(chunk)
         self.require_memory(layout)
         try:
             if layout.nbytes <= MEMORY_BYTES:
-                self._spool.add(chunk)
+                self._spool.add(chunk, weights)
             else:
-                await asyncio.to_thread(self._spool.add, chunk)  # a slow disk must not hold up other calls
+                await asyncio.to_thread(self._spool.add, chunk, weights)  # a slow disk must not hold up other calls
         except OSError as error:
             log.error("An upload could not be spooled: %s", error)
             raise ResourceExhausted(
@@ -99,7 +99,7 @@ class Job:
         self._expected_rows = 0
         layout, contents = self._spool.layout, self._spool.contents()
         rows, file = (contents, None) if isinstance(contents, bytes) else (None, contents)
-        order = Order(self._method, layout, rows, wants_progress=on_progress is not None)
+        order = Order(self._method, layout, rows, self._spool.weights(), wants_progress=on_progress is not None)
         report("queue", 0.0)
         clustering = await self._jobs.pool.run(Ticket(order, file, self.require_memory(layout), leave_queue, report))
 

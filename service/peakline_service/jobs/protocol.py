@@ -4,6 +4,8 @@ import pickle
 import struct
 from typing import NamedTuple
 
+import numpy as np
+
 from peakline_engine.methods.base import Method
 from peakline_engine.rows.spool import Layout
 
@@ -16,6 +18,7 @@ class Order(NamedTuple):
     method: Method
     layout: Layout
     rows: bytes | None  # None when the spool's file is passed instead
+    weights: np.ndarray | None
     wants_progress: bool
 
 

@@ -46,7 +46,7 @@ def main(messages_fd: int, files_fd: int, flags_fd: int, slot: int, threads: int
 def _answer(order: Order, files: socket.socket, runner: Runner) -> bytes:
     """The job's last message. Only bytes leave here, so nothing keeps the spool mapped."""
     try:
-        return frame(cluster(_rows(order, files), order.method, runner=runner))
+        return frame(cluster(_rows(order, files), order.method, runner, order.weights))
     except (InvalidInput, Cancelled, MemoryError) as error:
         return frame(error)
     except Exception:

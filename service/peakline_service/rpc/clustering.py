@@ -13,7 +13,7 @@ from peakline_client.v1.clustering_pb2 import (
 )
 from peakline_client.v1.clustering_pb2_grpc import ClusteringServiceServicer
 from peakline_client.v1.result_pb2 import PerCluster, PerRow, Progress
-from peakline_client.wire.arrays import read_array
+from peakline_client.wire.arrays import read_array, read_weights
 from peakline_engine.result import Clustering
 from peakline_service.jobs.job import Job, Jobs
 from peakline_service.rpc import messages
@@ -33,9 +33,9 @@ class ClusteringService(ClusteringServiceServicer):
                 raise InvalidArgument("MALFORMED_ARRAY", "Give either rows or array, not both.")
             with self._jobs.admit(messages.read_options(request.options)) as job:
                 if request.rows:
-                    await job.add(await asyncio.to_thread(messages.read_rows, request.rows))
+                    await job.add(await asyncio.to_thread(messages.read_rows, request.rows), read_weights(request))
                 elif request.HasField("array"):
-                    await job.add(read_array(request.array))
+                    await job.add(read_array(request.array), read_weights(request))
                 clustering = await job.run()
             response = ClusterResponse(
                 summary=messages.summary(clustering),
@@ -70,7 +70,7 @@ async def _read(context: Context) -> ClusterStreamRequest | None:
 async def _receive_rows(job: Job, context: Context) -> None:
     """Add chunks to the job up to a commit that matches them."""
     while (request := await _read(context)) and request.HasField("chunk"):
-        await job.add(read_array(request.chunk))
+        await job.add(read_array(request.chunk.rows), read_weights(request.chunk))
     if not request:
         raise InvalidArgument("NO_COMMIT", f"The upload ended after {job.rows:,} rows: end it with a commit.")
     if not request.HasField("commit"):

@@ -10,13 +10,14 @@ from peakline_client.errors import InvalidArgument
 from peakline_client.v1.array_pb2 import Row
 from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import Choices, PerCluster, PerRow, StageTime, Summary
+from peakline_client.wire.arrays import packed
 from peakline_client.wire.fields import to_dict, to_message
 from peakline_engine.result import Clustering
 
 Part = TypeVar("Part", PerCluster, PerRow)
 
-PART_VALUES = 200_000
-"""A value takes at most 10 bytes, so a part is well under gRPC's default limit of 4 MiB."""
+PART_VALUES = 400_000
+"""A value takes at most 8 bytes, so a part is under gRPC's default limit of 4 MiB."""
 
 
 def read_options(options: Options) -> dict[str, Any]:
@@ -53,15 +54,16 @@ def summary(clustering: Clustering) -> Summary:
 
 
 def whole(kind: type[Part], clustering: Clustering) -> Part:
-    return kind(**{name: values.tolist() for name, values in _arrays(kind, clustering).items()})
+    return packed(kind, _arrays(kind, clustering))
 
 
 def parts(kind: type[Part], clustering: Clustering) -> Iterator[Part]:
     arrays = _arrays(kind, clustering)
     step = PART_VALUES // len(arrays)
     for start in range(0, max(map(len, arrays.values())), step):
-        yield kind(**{name: values[start : start + step].tolist() for name, values in arrays.items()})
+        yield packed(kind, {name: values[start : start + step] for name, values in arrays.items()})
 
 
 def _arrays(kind: type[Part], clustering: Clustering) -> dict[str, np.ndarray]:
-    return {name: getattr(clustering, name).ravel() for name in kind.DESCRIPTOR.fields_by_name}
+    arrays = {name: getattr(clustering, name) for name in kind.DESCRIPTOR.fields_by_name}
+    return {name: values.ravel() for name, values in arrays.items() if values is not None}

@@ -30,7 +30,7 @@ class Command:
     def points(self, *arguments):
         """The numbers that were clustered."""
         self.says(*arguments, "--output", "points.npy")
-        return np.load("points.npy")[:, :-2]
+        return np.load("points.npy")[:, :-4]
 
     def written(self, *arguments, delimiter=","):
         """The cells of the output as CSV."""

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
@@ -43,7 +44,7 @@ def test_the_table_lists_the_clusters(command, client):
     table = [line.split() for line in said.splitlines() if re.match(r" +\d", line)]
     assert [int(row[1]) for row in table] == result.sizes.tolist()
     assert [[float(cell) for cell in row[-2:]] for row in table] == result.centres.tolist()
-    assert [int(row[4]) - 1 for row in table] == result.centre_rows.tolist()
+    assert [int(row[4].split(",")[0]) - 1 for row in table] == result.centre_rows.tolist()
 
 
 def test_every_option_of_the_engine_is_offered(command):
@@ -66,3 +67,24 @@ def test_heavy_libraries_wait_until_they_are_needed():
     code = "import sys, peakline_service.cli; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"duckdb", "matplotlib", "pandas"} & set(imported)
+
+
+def test_weights_come_from_a_column(command, client):
+    weights = np.arange(len(POINTS)) % 3 * 1.5
+    pd.DataFrame({"visits": weights, "x": POINTS[:, 0], "y": POINTS[:, 1]}).to_csv("visits.csv", index=False)
+    assert "visits (weights)" in command.says("visits.csv", "--weights", "visits", "-o", "out.csv")
+    expected = client.cluster(POINTS, sample_weight=weights)
+    np.testing.assert_array_equal(pd.read_csv("out.csv")["label"], expected.labels)
+    np.testing.assert_allclose(pd.read_csv("out.csv")["confidence"], expected.confidence, atol=1e-6)
+
+
+def test_its_own_output_clusters_as_the_input_did(command):
+    command.says(save(lines()), "-o", "out.csv")
+    np.testing.assert_array_equal(command.points("out.csv"), POINTS)
+
+
+def test_decision_graph_and_linkage(command, client):
+    command.says(save(lines()), "--n-clusters", "3", "--decision-graph", "graph.svg", "--linkage", "linkage.csv")
+    assert "decision graph of 3 clusters" in Path("graph.svg").read_text()
+    linkage = np.loadtxt("linkage.csv", delimiter=",")
+    np.testing.assert_array_equal(linkage, client.cluster(POINTS, n_clusters=3).linkage)

@@ -15,7 +15,7 @@ def test_every_format_holds_the_clients_result_and_reads_back(command, client, s
     command.says(save([*table[:50], ",,,", *table[50:]]), "--output", f"out.{suffix}")
     written = duckdb.execute(f"FROM 'out.{suffix}'").fetchnumpy()
     result = client.cluster(POINTS)
-    assert list(written) == ["id", "name", "x", "y", "label", "noise"]
+    assert list(written) == ["id", "name", "x", "y", "label", "noise", "border", "confidence"]
     np.testing.assert_array_equal(written["x"], POINTS[:, 0])
     np.testing.assert_array_equal(written["label"], result.labels)
     np.testing.assert_array_equal(written["noise"], result.noise)
@@ -33,7 +33,7 @@ def test_labels_stay_with_their_rows_in_a_large_file(command):
 def test_cells_and_names_are_kept(command):
     table = [["", "zip", "x", "note", "note"], ["0", "007", "1,50", " a ", ""], ["1", "010", "-2,0", "NULL", "1e3 m"]]
     written = command.written(save(map(";".join, table)), delimiter=";")
-    assert [row[:-2] for row in written] == table
+    assert [row[:-4] for row in written] == table
     command.says("table.csv", "--output", "out.jsonl")
     first = json.loads(Path("out.jsonl").read_text().splitlines()[0])
     assert first.items() >= {"zip": "007", "x": 1.5, "note": " a ", "note_2": None}.items()
@@ -47,7 +47,7 @@ def test_json_values_are_kept(command):
 
 def test_an_existing_label_column_is_kept(command):
     header, first, *_ = command.written(save(lines(header=["id", "Label", "x", "y"])))
-    assert header == ["id", "Label", "x", "y", "label_2", "noise"]
+    assert header == ["id", "Label", "x", "y", "label_2", "noise", "border", "confidence"]
     assert first[1] == "café 1"
 
 

@@ -1,0 +1,93 @@
+"""Labels new rows by a vote of the nearest fitted ones."""
+
+import numpy as np
+
+from peakline_engine.errors import InvalidInput
+from peakline_engine.jit import kernel
+from peakline_engine.model import Model
+from peakline_engine.result import Assignment
+from peakline_engine.rows.checks import check_rows
+from peakline_engine.rows.distinct import row_hashes
+from peakline_engine.rows.space import Space
+from peakline_engine.runner import Runner, one_blas_thread
+from peakline_engine.search import build_index
+
+VOTERS = 6
+
+
+def spacing(distances: np.ndarray) -> np.ndarray:
+    """The measure of sparseness by which new rows are compared with fitted ones."""
+    return distances[:, :VOTERS][:, -1].copy() if distances.size else np.zeros(len(distances), np.float32)
+
+
+class Assigner:
+    """Holds a search index over a model's points. Threads may share it."""
+
+    def __init__(self, model: Model, runner: Runner | None = None) -> None:
+        runner = runner or Runner()
+        points, clusters = model.points, model.clusters
+        every_row = model.place(points.input, runner)
+        self._model = model
+        self._voters = min(VOTERS, len(points.rows))
+        with one_blas_thread:
+            self._index = build_index(every_row.subset(points.rows), self._voters, runner, model.method.search)
+        hashes = row_hashes(every_row, runner)[points.rows]
+        self._by_hash = np.argsort(hashes)
+        self._hashes = hashes[self._by_hash]
+        # A row is noise where the density is under half that around its cluster's sparsest member.
+        self._widest_spacing = np.full(len(clusters.radii), 1e-18, np.float32)
+        np.maximum.at(self._widest_spacing, clusters.labels, points.spacing * ~clusters.noise)
+        self._widest_spacing *= 2 ** (1 / points.dimension[0])
+
+    def assign(self, rows: np.ndarray, runner: Runner | None = None) -> Assignment:
+        """A fitted row gets its fitted answer. `rows` is a float32 or float64 table."""
+        runner = runner or Runner()
+        check_rows(rows, self._model.method.metric)
+        if rows.shape[1] != (columns := self._model.points.input.shape[1]):
+            raise InvalidInput("COLUMN_MISMATCH", f"the rows have {rows.shape[1]} columns, but the job's had {columns}")
+        space, clusters = self._model.place(rows, runner), self._model.clusters
+        hashes = row_hashes(space, runner)
+        places = np.minimum(np.searchsorted(self._hashes, hashes), len(self._hashes) - 1)
+        twins = self._by_hash[places]
+        answer = Assignment(clusters.labels[twins], clusters.noise[twins], clusters.confidence[twins])
+        new = np.flatnonzero(self._hashes[places] != hashes)
+        for column, values in zip(answer, self._vote(space.subset(new), runner), strict=True):
+            column[new] = values
+        return answer
+
+    def _vote(self, space: Space, runner: Runner) -> Assignment:
+        with one_blas_thread:
+            found, distances = self._index.search(self._voters, runner, space)
+        clusters = self._model.clusters
+        labels, noise, confidence = _count_votes(
+            self._index.order[found], distances, clusters.labels, clusters.noise, clusters.confidence
+        )
+        closeness = np.minimum(self._widest_spacing[labels] / spacing(distances), 1)
+        far = (closeness < 1) | (distances[:, 0] > 2 * clusters.radii[labels])
+        return Assignment(labels, (noise | far) & (self._model.method.noise_sensitivity > 0), confidence * closeness)
+
+
+@kernel
+def _count_votes(
+    voters: np.ndarray, distances: np.ndarray, labels: np.ndarray, noise: np.ndarray, confidence: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A vote weighs the inverse square of its distance, so answers meet the fitted ones at the fitted rows."""
+    count, k = voters.shape
+    winners, flagged, sure = np.empty(count, np.int32), np.empty(count, np.bool_), np.empty(count, np.float32)
+    votes = np.empty(k)
+    for row in range(count):
+        total = for_noise = most = 0.0
+        for i in range(k):
+            votes[i] = (np.float64(distances[row, 0]) / distances[row, i]) ** 2
+            total += votes[i]
+            for_noise += votes[i] * noise[voters[row, i]]
+        for i in range(k):
+            label, support, backing = labels[voters[row, i]], 0.0, 0.0
+            for j in range(k):
+                if labels[voters[row, j]] == label:
+                    support += votes[j]
+                    backing += votes[j] * confidence[voters[row, j]]
+            if support > most:
+                most, winners[row], sure[row] = support, label, backing / total
+        flagged[row] = for_noise > total / 2
+    return winners, flagged, sure

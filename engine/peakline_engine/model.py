@@ -1,0 +1,74 @@
+"""What a job learned, as plain arrays: enough to describe it, assign new rows, and cut it again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from peakline_engine.methods.base import Method
+from peakline_engine.rows.space import Space
+from peakline_engine.runner import Runner
+
+
+class Points(NamedTuple):
+    """The distinct rows that were fitted, in the graph's order."""
+
+    input: np.ndarray  # every input row
+    point_of: np.ndarray  # each input row's point, or -1 if it weighs nothing
+    rows: np.ndarray  # each point's first input row
+    weights: np.ndarray
+    stretch: np.ndarray
+    unit: np.ndarray
+    spacing: np.ndarray  # how far each point's nearest few others are
+    dimension: np.ndarray
+    density: np.ndarray | None = None
+    separation: np.ndarray | None = None
+
+
+class Clusters(NamedTuple):
+    """A partition of the points, numbered heaviest first. Rows are points, and distances are in the space's units."""
+
+    labels: np.ndarray
+    noise: np.ndarray
+    border: np.ndarray
+    confidence: np.ndarray
+    representatives: np.ndarray  # the centre first
+    radii: np.ndarray
+    linkage: np.ndarray
+
+
+@dataclass(frozen=True)
+class Model:
+    method: Method
+    chosen: dict[str, Any]
+    points: Points
+    clusters: Clusters
+    hierarchy: dict[str, np.ndarray]
+
+    def place(self, rows: np.ndarray, runner: Runner) -> Space:
+        """Any checked rows, scaled as the fitted ones were."""
+        space = Space.of(rows, self.method.metric, runner)
+        return replace(space, stretch=self.points.stretch, unit=float(self.points.unit[0]))
+
+    def space(self, runner: Runner) -> Space:
+        return self.place(self.points.input, runner).subset(self.points.rows)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Stored jobs keep these names, so they must stay readable."""
+        groups = {"points": self.points._asdict(), "clusters": self.clusters._asdict(), "hierarchy": self.hierarchy}
+        return {
+            f"{group}.{name}": array
+            for group, arrays in groups.items()
+            for name, array in arrays.items()
+            if array is not None
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], method: Method, chosen: dict[str, Any]) -> Self:
+        groups: dict[str, dict[str, np.ndarray]] = {"points": {}, "clusters": {}, "hierarchy": {}}
+        for key, array in arrays.items():
+            group, name = key.split(".")
+            # numba would compile its kernels again for read-only arrays. Only the input always is one.
+            groups[group][name] = array if array.flags.writeable or key == "points.input" else array.copy()
+        return cls(method, chosen, Points(**groups["points"]), Clusters(**groups["clusters"]), groups["hierarchy"])
