@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from peakline_engine.jit import kernel
 from peakline_engine.runner import Runner, spans
 from peakline_engine.search.shortlist import squared_lengths, with_column
-from peakline_engine.selection import select, u
+from peakline_engine.selection import select, uint
 
 SAMPLE_PER_CELL = 20
 _ROUNDS = 3
@@ -59,10 +59,10 @@ def visitors(ratios: np.ndarray, reach: float, most: int) -> tuple[np.ndarray, n
     rows, visits = np.empty((count, len(ratios)), np.int32), np.zeros(count, np.int64)
     keys, cells = np.empty(count + 1), np.empty(count + 1, np.int32)
     for row in range(len(ratios)):
-        found = u(0)
+        found = uint(0)
         for cell in range(count):
             keys[found], cells[found] = ratios[row, cell], cell
-            found += u(ratios[row, cell] <= reach)
+            found += uint(ratios[row, cell] <= reach)
         select(keys, cells, 0, np.int64(found), most)
         for cell in cells[: min(np.int64(found), most)]:
             rows[cell, visits[cell]] = row

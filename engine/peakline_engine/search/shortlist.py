@@ -5,7 +5,7 @@ import numpy as np
 from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.rows.space import Arrays, Space, squared_distance
 from peakline_engine.search.lanes import LANES, below, first_lane
-from peakline_engine.selection import select, sort_into, stored_distance, u
+from peakline_engine.selection import select, sort_into, stored_distance, uint
 
 TILE_ROWS = 512
 _QUERIES_AT_ONCE = 384  # so that the scores stay in the cache
@@ -71,7 +71,7 @@ def _left_side(queries: np.ndarray, rows: np.ndarray, origin: np.ndarray) -> tup
 def _trim(scores: np.ndarray, points: np.ndarray, count: int, size: int) -> float:
     select(scores, points, 0, count, size)
     worst = -np.inf
-    for i in range(u(size)):
+    for i in range(uint(size)):
         worst = scores[i] if scores[i] > worst else worst
     return worst
 
@@ -97,8 +97,8 @@ def _offer(
 ) -> None:
     width = offered.shape[1]
     for i in range(len(rows)):
-        row, shift = u(rows[i]), shifts[i]
-        count, bound = u(counts[row]), np.float32(bounds[row] - shift)
+        row, shift = uint(rows[i]), shifts[i]
+        count, bound = uint(counts[row]), np.float32(bounds[row] - shift)
         for start in range(0, width, LANES):
             if start + LANES <= width:
                 mask = below(offered, i, start, bound)
@@ -107,13 +107,13 @@ def _offer(
                 for tail in range(width - start):
                     mask |= np.int64(offered[i, start + tail] < bound) << tail
             while mask:
-                column = u(start) + first_lane(mask)
+                column = uint(start) + first_lane(mask)
                 mask &= mask - 1
                 scores[row, count], points[row, count] = offered[i, column] + shift, first_point + np.int64(column)
-                count += u(1)
-            if count >= u(2 * size):
+                count += uint(1)
+            if count >= uint(2 * size):
                 bounds[row] = _trim(scores[row], points[row], np.int64(count), size)
-                count, bound = u(size), np.float32(bounds[row] - shift)
+                count, bound = uint(size), np.float32(bounds[row] - shift)
         counts[row] = count
 
 

@@ -8,7 +8,7 @@ from peakline_engine.runner import Runner
 from peakline_engine.search.index import Index
 from peakline_engine.search.lanes import LANES, first_lane, within
 from peakline_engine.search.tree_order import tree_order
-from peakline_engine.selection import sort_into, stored_distance, u
+from peakline_engine.selection import sort_into, stored_distance, uint
 
 _ANY_DISTANCE = 1e300  # finite, so that the infinite padding of leaves and nodes never matches
 
@@ -85,27 +85,27 @@ def _search(
     for row in range(len(queries)):
         for column in range(columns):
             query[column] = queries[row, column]
-        itself, count, attempt = own[row], u(0), 0
-        while count < u(k):
+        itself, count, attempt = own[row], uint(0), 0
+        while count < uint(k):
             bound = min(usual * margin ** (1 + 2 * attempt), _ANY_DISTANCE) if attempt < 3 else _ANY_DISTANCE
-            count, top, attempt = u(0), u(1), attempt + 1
+            count, top, attempt = uint(0), uint(1), attempt + 1
             waiting[0], waiting_squares[0] = 0, 0.0
-            while top > u(0):
-                top -= u(1)
+            while top > uint(0):
+                top -= uint(1)
                 node = waiting[top]
                 if waiting_squares[top] > bound:
                     continue
                 if node < len(boxes):
-                    mask, first = within(boxes, node, query, bound, lanes), first_child[u(node)]
+                    mask, first = within(boxes, node, query, bound, lanes), first_child[uint(node)]
                     nearest, least = top, np.inf
                     while mask:
                         lane = first_lane(mask)
                         mask &= mask - 1
                         waiting[top], waiting_squares[top] = first + np.int64(lane), lanes[lane]
                         nearest, least = (top, lanes[lane]) if lanes[lane] < least else (nearest, least)
-                        top += u(1)
+                        top += uint(1)
                     if least < np.inf:  # the nearest child goes first
-                        last = top - u(1)
+                        last = top - uint(1)
                         waiting[nearest], waiting[last] = waiting[last], waiting[nearest]
                         waiting_squares[nearest], waiting_squares[last] = waiting_squares[last], least
                     continue
@@ -116,12 +116,12 @@ def _search(
                     mask &= mask - 1
                     point = leaf * LANES + np.int64(lane)
                     squares[count], found[count] = lanes[lane], point
-                    count += u(point != itself)
-                if count >= u(crowded):
+                    count += uint(point != itself)
+                if count >= uint(crowded):
                     sort_into(squares, found, np.int64(count), slots, best_squares, best)
                     for i in range(k):
                         squares[i], found[i] = best_squares[i], best[i]
-                    count, bound = u(k), best_squares[k - 1]
+                    count, bound = uint(k), best_squares[k - 1]
         sort_into(squares, found, np.int64(count), slots, best_squares, best)
         for i in range(k):
             neighbours[row, i], distances[row, i] = best[i], stored_distance(best_squares[i])

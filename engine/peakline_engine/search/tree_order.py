@@ -6,7 +6,7 @@ from peakline_engine.jit import kernel
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner, spans
 from peakline_engine.search.lanes import LANES
-from peakline_engine.selection import select, u
+from peakline_engine.selection import select, uint
 
 _TASK_POINTS = 32768
 
@@ -45,17 +45,17 @@ def _divide(points: np.ndarray, order: np.ndarray, whole_way: bool) -> int:
             run *= LANES
         middle = start + (stop - start + run - 1) // run // 2 * run
         widest = _widest_column(points, start, stop)
-        for i in range(u(start), u(stop)):
+        for i in range(uint(start), uint(stop)):
             keys[i], places[i] = points[i, widest], i
         select(keys, places, start, stop, middle)
-        for i in range(u(start), u(stop)):
+        for i in range(uint(start), uint(stop)):
             moved_order[i] = order[np.uint32(places[i])]
-        for i in range(u(start), u(stop)):
+        for i in range(uint(start), uint(stop)):
             order[i] = moved_order[i]
         for column in range(columns):
-            for i in range(u(start), u(stop)):
+            for i in range(uint(start), uint(stop)):
                 keys[i] = points[np.uint32(places[i]), column]
-            for i in range(u(start), u(stop)):
+            for i in range(uint(start), uint(stop)):
                 points[i, column] = keys[i]
         first_half = first_half or middle
         if whole_way:
@@ -72,8 +72,8 @@ def _widest_column(points: np.ndarray, start: int, stop: int) -> np.uint64:
     for column in range(points.shape[1]):
         total = squares = count = 0.0
         for i in range(start, stop, step):
-            offset = points[u(i), column] - points[start, column]
+            offset = points[uint(i), column] - points[start, column]
             total, squares, count = total + offset, squares + offset * offset, count + 1
         if squares - total * total / count > most:
             widest, most = column, squares - total * total / count
-    return u(widest)
+    return uint(widest)
