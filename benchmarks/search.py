@@ -12,7 +12,7 @@ from benchmarks import data
 from benchmarks.timing import duration, print_header, print_row, race, served
 from peakline_engine import Runner, parse_options
 from peakline_engine.rows.space import Space
-from peakline_engine.search import build_index
+from peakline_engine.search import build_index, find_neighbours
 
 
 def recall(name, points):
@@ -20,7 +20,7 @@ def recall(name, points):
     runner, k = Runner(), parse_options({}).neighbour_count(len(points))
     index = build_index(Space.of(points, "euclidean", runner), k, runner, "approximate")
     rows, ordered = np.random.default_rng(1).choice(len(points), 2000, replace=False), points[index.order]
-    found = index.search(k, runner)[0][rows]
+    found = find_neighbours(index, k, runner)[0][rows]
     true = NearestNeighbors(n_neighbors=k + 1, algorithm="brute").fit(ordered).kneighbors(ordered[rows])[1]
     print_row(name, f"{np.mean((found[:, :, None] == true[:, None, :]).any(axis=2)):.3f}", f"{index.recall:.3f}")
 

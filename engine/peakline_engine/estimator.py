@@ -19,14 +19,15 @@ _OPTIONS = {
     name: field.default if name == "method" or name in Method.model_fields else None
     for name, field in option_fields().items()
 }
-_PARAMETERS = _OPTIONS | {"n_threads": None}
+_PARAMETERS = _OPTIONS | {"n_threads": None, "dask_client": None}
 _TABLE = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": False}  # the engine names bad cells
 
 
 class Peakline(ClusterMixin, BaseEstimator):
     """Clustering that needs no cluster count or radius, in this process.
 
-    It takes the same keyword options as the client, and `n_threads` (by default, every granted core).
+    It takes the same keyword options as the client, `n_threads` (by default, every granted core), and `dask_client`,
+    a `distributed.Client` on whose cluster the neighbours are then searched.
 
     Attributes
     ----------
@@ -38,6 +39,7 @@ class Peakline(ClusterMixin, BaseEstimator):
     """
 
     n_threads: int | None
+    dask_client: Any
 
     def __init__(self, **parameters: Any) -> None:
         if unknown := parameters.keys() - _PARAMETERS.keys():
@@ -55,6 +57,10 @@ class Peakline(ClusterMixin, BaseEstimator):
         method = parse_options({name: getattr(self, name) for name in _OPTIONS})
         weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
         runner = Runner(self.n_threads)
+        if self.dask_client is not None:
+            from peakline_engine.dask_remote import DaskRemote
+
+            runner.remote = DaskRemote(self.dask_client)
         # `predict` needs the rows, which the caller may change meanwhile.
         self._model = fit(validate_data(self, X, copy=True, **_TABLE), method, runner, weights)
         self._assigners: list[Assigner] = []  # made on first use, which must not change any attribute
@@ -77,3 +83,12 @@ class Peakline(ClusterMixin, BaseEstimator):
         """Each row's cluster, or -1 for noise."""
         labels, noise, _ = self.assign(X)
         return np.where(noise, -1, labels)
+
+    def __sklearn_clone__(self) -> Self:
+        """A Dask client cannot be copied, so clones share it."""
+        return type(self)(**self.get_params())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Nor can it be pickled. The index is left out too, being quick to make again."""
+        state = super().__getstate__() | {"dask_client": None}
+        return state | {"_assigners": []} if "_assigners" in state else state

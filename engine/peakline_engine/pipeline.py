@@ -21,7 +21,7 @@ from peakline_engine.rows.distinct import distinct_rows
 from peakline_engine.rows.scaling import scaled
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner, one_blas_thread
-from peakline_engine.search import build_index
+from peakline_engine.search import build_index, find_neighbours
 from peakline_engine.summary import summarise
 
 _COUNT_OPTIONS = ("n_clusters", "resolution")
@@ -45,8 +45,8 @@ def fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | 
         k = min(method.neighbour_count(len(space)), len(space) - 1)
         with runner.stage("index"):
             index = build_index(space, k, runner, method.search)
-        with runner.stage("search"), runner.until(1.0):
-            graph = Graph(index.space, weights[index.order], *index.search(k, runner))
+        with runner.stage("search"):
+            graph = Graph(index.space, weights[index.order], *find_neighbours(index, k, runner))
         with runner.stage("cluster"):
             partition = _completed(_trivial(len(graph), method) or method.fit(graph, runner), graph, method, runner)
             clusters = summarise(graph.space, graph.weights, partition, runner)
@@ -66,6 +66,7 @@ def fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | 
         separation=None if partition.separation is None else space.measure(partition.separation),
     )
     chosen = {"method": method.name, "neighbours": k, "scale": scale, "search": "exact", "recall": 1.0}
+    chosen["searched_on"] = runner.remote.place if runner.remote else "local"
     if index.recall is not None:
         chosen |= {"search": "approximate", "recall": index.recall}
     return Model(method, chosen | partition.chosen, points, clusters, partition.hierarchy or {})

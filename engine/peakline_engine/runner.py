@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -56,6 +57,21 @@ def spans(count: int, size: int) -> list[tuple[int, int]]:
     return [(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+class Task(Protocol):
+    """Blocks that need the same data, which the task carries when it is pickled."""
+
+    def blocks(self) -> Sequence[Callable[[], Any]]: ...
+
+
+class Remote(Protocol):
+    @property
+    def place(self) -> str:
+        """Where the tasks so far ran."""
+
+    def run(self, tasks: Sequence[Task], check: Callable[[], None]) -> Generator[Any, None, list[Task]]:
+        """Yield each block's outcome, calling `check` often. Return the tasks that could not be run there."""
+
+
 class Runner:
     """One job's threads. `on_progress(stage, share)` and `cancelled()` are called on the job's own thread."""
 
@@ -64,7 +80,9 @@ class Runner:
         threads: int | None = None,
         on_progress: Callable[[str, float], None] = lambda stage, share: None,
         cancelled: Callable[[], bool] = lambda: False,
+        remote: Remote | None = None,
     ) -> None:
+        self.remote = remote
         self.threads = threads or granted_cores()
         self.seconds: dict[str, float] = {}
         self._on_progress = on_progress
@@ -100,22 +118,35 @@ class Runner:
 
     def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         """`work` of each item, in order. It must not call the runner."""
-        if len(items) == 1 or self.threads == 1:
-            return self._collect(map(work, items), len(items))
-        futures = [self._pool.submit(work, item) for item in items]
-        try:
-            return self._collect((future.result() for future in futures), len(items))
-        finally:
-            wait([future for future in futures if not future.cancel() and not future.done()])
+        return list(self._counted(self._on_threads(work, items), len(items)))
+
+    def spread(self, tasks: Sequence[Task]) -> Iterator[Any]:
+        """The outcome of each block of each task, in any order, from other machines if the runner has some."""
+        return self._counted(self._anywhere(tasks), sum(len(task.blocks()) for task in tasks))
 
     def blocks(self, kernel: Callable[..., Outcome], count: int, *args: Any, size: int = BLOCK_ROWS) -> list[Outcome]:
         """`kernel(start, stop, *args)` over `count` rows. Blocks do not depend on the thread count."""
         return self.map(lambda span: kernel(*span, *args), spans(count, size))
 
-    def _collect(self, pending: Iterator[Outcome], count: int) -> list[Outcome]:
+    def _anywhere(self, tasks: Sequence[Task]) -> Iterator[Any]:
+        if self.remote:
+            tasks = yield from self.remote.run(tasks, self.report)
+        yield from self._on_threads(lambda block: block(), [block for task in tasks for block in task.blocks()])
+
+    def _on_threads(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
+        if len(items) == 1 or self.threads == 1:
+            yield from map(work, items)
+            return
+        futures = deque(self._pool.submit(work, item) for item in items)
+        try:
+            while futures:
+                yield futures.popleft().result()
+        finally:
+            wait([future for future in futures if not future.cancel()])
+
+    def _counted(self, outcomes: Iterator[Outcome], count: int) -> Iterator[Outcome]:
         first, last = self._part
-        outcomes = []
-        for outcome in pending:
-            outcomes.append(outcome)
-            self.report(first + (last - first) * len(outcomes) / count)
-        return outcomes
+        with closing(outcomes):  # type: ignore[type-var]
+            for done, outcome in enumerate(outcomes, 1):
+                yield outcome
+                self.report(first + (last - first) * done / count)

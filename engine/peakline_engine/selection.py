@@ -36,6 +36,16 @@ def select(keys: np.ndarray, items: np.ndarray, start: int, stop: int, cut: int)
 
 
 @kernel
+def keep_least(keys: np.ndarray, items: np.ndarray, count: int, kept: int) -> float:
+    """Move the `kept` least of `count` keys to the front, and return the greatest of them."""
+    select(keys, items, 0, count, kept)
+    greatest = -np.inf
+    for i in range(uint(kept)):
+        greatest = keys[i] if keys[i] > greatest else greatest
+    return greatest
+
+
+@kernel
 def sort_into(
     keys: np.ndarray, items: np.ndarray, count: int, slots: np.ndarray, out_keys: np.ndarray, out_items: np.ndarray
 ) -> None:
@@ -70,9 +80,3 @@ def sort_into(
             out_keys[slot], out_items[slot] = out_keys[before], out_items[before]
             slot = before
         out_keys[slot], out_items[slot] = key, item
-
-
-@inlined
-def stored_distance(square: float) -> float:
-    """Never 0, and with a square that float32 can hold."""
-    return min(max(np.sqrt(square), 1e-18), 1e18)

@@ -8,13 +8,13 @@ from scipy.spatial.distance import cdist
 
 from peakline_engine import Cancelled, Runner, cluster, parse_options
 from peakline_engine.rows.space import Space
-from peakline_engine.search import build_index
+from peakline_engine.search import build_index, find_neighbours
 
 
 def indexed(points, k, search="exact", metric="euclidean", threads=2):
     runner = Runner(threads)
     index = build_index(Space.of(points, metric, runner), k, runner, search)
-    return index, *index.search(k, runner)
+    return index, *find_neighbours(index, k, runner)
 
 
 def brute_force(queries, points, k, skip_self):
@@ -90,6 +90,15 @@ def test_approximate_search_keeps_its_recall_and_knows_it(kind, metric):
     assert recall >= 0.95
     assert abs(index.recall - recall) <= 0.02
     np.testing.assert_allclose(distances[:, 0], np.linalg.norm(ordered - ordered[neighbours[:, 0]], axis=1), rtol=1e-5)
+
+
+def test_approximate_search_keeps_its_recall_across_shards():
+    points = wide("cloud", rows=9000, columns=2048).astype(np.float32)
+    index, neighbours, _ = indexed(points, 15, "approximate")
+    ordered = points[index.order]
+    true_neighbours = brute_force(ordered[::30], ordered, 16, skip_self=False)[0][:, 1:]
+    assert np.mean((neighbours[::30, :, None] == true_neighbours[:, None, :]).any(axis=2)) >= 0.95
+    assert (np.diff(np.sort(neighbours)) > 0).all()
 
 
 def test_approximate_result_ignores_row_order_and_threads():

@@ -1,11 +1,23 @@
 from peakline_client.v1 import options_pb2 as _options_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class Place(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PLACE_UNSPECIFIED: _ClassVar[Place]
+    PLACE_LOCAL: _ClassVar[Place]
+    PLACE_DASK: _ClassVar[Place]
+    PLACE_MIXED: _ClassVar[Place]
+PLACE_UNSPECIFIED: Place
+PLACE_LOCAL: Place
+PLACE_DASK: Place
+PLACE_MIXED: Place
 
 class Progress(_message.Message):
     __slots__ = ("stage", "share")
@@ -32,18 +44,20 @@ class Summary(_message.Message):
     def __init__(self, row_count: _Optional[int] = ..., column_count: _Optional[int] = ..., cluster_count: _Optional[int] = ..., noise_count: _Optional[int] = ..., chosen: _Optional[_Union[Choices, _Mapping]] = ..., stages: _Optional[_Iterable[_Union[StageTime, _Mapping]]] = ...) -> None: ...
 
 class Choices(_message.Message):
-    __slots__ = ("method", "neighbours", "scale", "search", "recall")
+    __slots__ = ("method", "neighbours", "scale", "search", "recall", "searched_on")
     METHOD_FIELD_NUMBER: _ClassVar[int]
     NEIGHBOURS_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
     SEARCH_FIELD_NUMBER: _ClassVar[int]
     RECALL_FIELD_NUMBER: _ClassVar[int]
+    SEARCHED_ON_FIELD_NUMBER: _ClassVar[int]
     method: _options_pb2.Method
     neighbours: int
     scale: _options_pb2.Scale
     search: _options_pb2.Search
     recall: float
-    def __init__(self, method: _Optional[_Union[_options_pb2.Method, str]] = ..., neighbours: _Optional[int] = ..., scale: _Optional[_Union[_options_pb2.Scale, str]] = ..., search: _Optional[_Union[_options_pb2.Search, str]] = ..., recall: _Optional[float] = ...) -> None: ...
+    searched_on: Place
+    def __init__(self, method: _Optional[_Union[_options_pb2.Method, str]] = ..., neighbours: _Optional[int] = ..., scale: _Optional[_Union[_options_pb2.Scale, str]] = ..., search: _Optional[_Union[_options_pb2.Search, str]] = ..., recall: _Optional[float] = ..., searched_on: _Optional[_Union[Place, str]] = ...) -> None: ...
 
 class StageTime(_message.Message):
     __slots__ = ("stage", "seconds")

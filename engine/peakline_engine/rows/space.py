@@ -1,7 +1,7 @@
 """Points as a view of the caller's rows, so that wide rows are never copied whole."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Space:
         if metric == "cosine":
             runner.blocks(_inverse_lengths, len(source), source, factors)
         return cls(source, np.arange(len(source)), factors, np.ones(source.shape[1]), metric)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled space carries only its own rows."""
+        return _restored, (self.source[self.rows], self.factors, self.stretch, self.metric, self.unit)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -104,6 +108,10 @@ def squared_distance(one: Arrays, i: int, other: Arrays, j: int) -> float:
 def _gap(a: float, b: float, stretch: float) -> float:
     # Kept apart from the sum, whose freedom to reorder would lose small gaps between large values.
     return a * stretch - b * stretch
+
+
+def _restored(source: np.ndarray, factors: np.ndarray, stretch: np.ndarray, metric: str, unit: float) -> Space:
+    return Space(read_only(source), np.arange(len(source)), factors.copy(), stretch.copy(), metric, unit)
 
 
 def _on_sphere(degrees: np.ndarray) -> np.ndarray:

@@ -3,8 +3,9 @@
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.cells import Cells
-from peakline_engine.search.index import Index
+from peakline_engine.search.index import Index, Neighbours
 from peakline_engine.search.products import Products
+from peakline_engine.search.shards import search_shards
 from peakline_engine.search.tree import Tree
 
 MOST_TREE_COLUMNS = 12
@@ -24,4 +25,9 @@ def build_index(space: Space, k: int, runner: Runner, search: str = "auto") -> I
     return index_type(len(space), space.columns, search)(space, k, runner)
 
 
-__all__ = ["Index", "build_index", "index_type"]
+def find_neighbours(index: Index, k: int, runner: Runner) -> Neighbours:
+    """Each point's nearest others. An approximate search goes by shards here too, so that it finds the same ones."""
+    if runner.remote or index.recall is not None:
+        return search_shards(index, k, runner)
+    with runner.until(1.0):
+        return index.search(k, runner)

@@ -1,11 +1,14 @@
 """Approximate search for many rows and columns: each point meets only the points of its nearest cells."""
 
+from dataclasses import replace
+from typing import Self
+
 import numpy as np
 
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
-from peakline_engine.search.centroids import nearest_cells, remoteness, visitors
-from peakline_engine.search.index import Index, Neighbours
+from peakline_engine.search.centroids import in_spatial_order, nearest_cells, probe_limits, squares_to, visitors
+from peakline_engine.search.index import Found, Index, Neighbours
 from peakline_engine.search.plan import WIDEST_SKETCH, make_plan
 from peakline_engine.search.products import Products, scan
 from peakline_engine.search.shortlist import TILE_ROWS, Shortlist, squared_lengths, with_column
@@ -17,52 +20,77 @@ _BLOCK_COST = 4e9  # about an eighth of a second
 
 
 class Cells(Index):
+    """Its regions are the cells."""
+
     def __init__(self, space: Space, k: int, runner: Runner) -> None:
         shuffle = np.random.default_rng(0).permutation(len(space))  # so that any run of points is a fair sample
         space = space.subset(shuffle)
         with runner.until(0.5):
             nearest, distances = _true_neighbours(space, min(4 * k, len(space) - 1), runner)
-        self.plan = plan = make_plan(space, nearest[:_PLANNING_ROWS], k, runner)
-        self.block_rows = int(np.clip(min(_BLOCK_COST / plan.cost, len(space) / 8), 256, 2048))
+        plan = make_plan(space, nearest[:_PLANNING_ROWS], k, runner)
+        centroids = in_spatial_order(plan.centroids)
 
         def assign(start: int, stop: int) -> np.ndarray:
-            return nearest_cells(plan.sketch.project(space, slice(start, stop))[0], plan.centroids)
+            return nearest_cells(plan.sketch.project(space, slice(start, stop))[0], centroids)
 
         with runner.until(0.8):
             cells = np.concatenate(runner.blocks(assign, len(space), size=1024))
-        by_cell = np.argsort(cells, kind="stable")
-        self.order, self.space, self.cell_of = shuffle[by_cell].astype(np.int32), space.subset(by_cell), cells[by_cell]
-        self.starts = np.searchsorted(self.cell_of, np.arange(len(plan.centroids) + 1))
-        self.stored: np.ndarray | None = None
-        if plan.centroids.shape[1] <= WIDEST_SKETCH:
-            stored = np.empty((len(space), plan.centroids.shape[1] + 1), np.float32)
-            runner.blocks(lambda start, stop: np.copyto(stored[start:stop], self._coded(start, stop)), len(space))
-            self.stored = stored
+        by_cell, sizes = np.argsort(cells, kind="stable"), np.bincount(cells, minlength=len(centroids))
+        self.plan = replace(plan, centroids=centroids[sizes > 0])
+        self.block_rows = int(np.clip(min(_BLOCK_COST / plan.cost, len(space) / 8), 256, 2048))
+        self.order, self.space = shuffle[by_cell].astype(np.int32), space.subset(by_cell)
+        self.starts = np.append(0, np.cumsum(sizes[sizes > 0]))
+        self._cells = np.arange(len(self.plan.centroids))  # a part has only some
+        self._tiles: dict[int, list[np.ndarray]] = {}  # wider ones would be a copy of the input, so are made anew
+        if centroids.shape[1] <= WIDEST_SKETCH:
+            self._tiles = dict(enumerate(runner.map(self._make_tiles, range(len(self._cells)))))
         judges = np.flatnonzero((by_cell >= _PLANNING_ROWS) & (by_cell < _SAMPLE_ROWS))
         self._raise_recall(judges, k, distances[by_cell[judges], k - 1], runner)
 
-    def search_block(self, queries: Space, own: np.ndarray, neighbours: np.ndarray, distances: np.ndarray) -> None:
-        plan = self.plan
-        points, _ = plan.sketch.project(queries, slice(None))
-        probing, visits = visitors(remoteness(points, plan.centroids), plan.reach, plan.probes)
-        shortlist = Shortlist(len(queries), int(plan.shortlist * neighbours.shape[1]) + 2)
-        # The likeliest cells go first, so that the shortlists' bounds tighten early.
-        for cell in np.argsort(-visits, kind="stable")[: np.count_nonzero(visits)]:
-            rows, (first, last) = probing[cell, : visits[cell]], self.starts[cell : cell + 2]
-            for start in range(first, last, TILE_ROWS):
-                shortlist.meet(
-                    points, rows, plan.centroids[cell], self._coded(start, min(start + TILE_ROWS, last)), start
-                )
-        shortlist.finish(self.space, queries, own, neighbours, distances)
-        scan(self.space, queries, own, np.flatnonzero(np.isinf(distances[:, -1])), neighbours, distances)
+    def part(self, regions: np.ndarray, points: np.ndarray) -> Self:
+        part = object.__new__(type(self))
+        part.space, part.plan, part.block_rows = self.space.subset(points), self.plan, self.block_rows
+        part.starts, part._cells = np.append(0, np.cumsum(np.diff(self.starts)[regions])), regions
+        part._tiles = {place: self._tiles[cell] for place, cell in enumerate(regions) if self._tiles}
+        return part
 
-    def _coded(self, start: int, stop: int) -> np.ndarray:
-        """Points as offsets from their own centroids, which float32 keeps precise however tight the cell."""
-        if self.stored is not None:
-            return self.stored[start:stop]
-        offsets, dropped = self.plan.sketch.project(self.space, slice(start, stop))
-        offsets -= self.plan.centroids[self.cell_of[start:stop]]
-        return with_column(offsets, squared_lengths(offsets) + dropped)
+    def search_block(self, queries: Space, own: np.ndarray, k: int, hints: np.ndarray | None = None) -> Found:
+        """A query's hints are how far it probes, and the score that a candidate must beat."""
+        plan, whole = self.plan, len(self._cells) == len(self.plan.centroids)
+        points, _ = plan.sketch.project(queries, slice(None))
+        shortlist = Shortlist(len(queries), int(plan.shortlist * k) + 2)
+        if hints is None:
+            squares = squares_to(points, plan.centroids)
+            limits = probe_limits(squares, plan.reach, plan.probes)
+            self._probe(points, squares if whole else squares.take(self._cells, axis=1), limits, shortlist)
+        else:
+            limits, shortlist.bounds = hints.T.copy()
+            self._probe(points, squares_to(points, plan.centroids[self._cells]), limits, shortlist)
+        found = shortlist.finish(self.space, queries, own, k)
+        if whole:
+            scan(self.space, queries, own, np.flatnonzero(np.isinf(found.squares[:, -1])), found.points, found.squares)
+        elif hints is None:
+            squares[:, self._cells] = np.inf
+            wanted = np.array(np.divmod(np.flatnonzero(squares <= limits[:, None].astype("f4")), squares.shape[1]))
+            return found._replace(wanted=wanted, hints=np.column_stack([limits, shortlist.bounds]))
+        return found
+
+    def _probe(self, points: np.ndarray, squares: np.ndarray, limits: np.ndarray, shortlist: Shortlist) -> None:
+        probing, visits = visitors(squares, limits)
+        # The likeliest cells go first, so that the shortlists' bounds tighten early.
+        for place in np.argsort(-visits, kind="stable")[: np.count_nonzero(visits)].tolist():
+            rows, centroid = probing[place, : visits[place]], self.plan.centroids[self._cells[place]]
+            for number, tile in enumerate(self._tiles.get(place) or self._make_tiles(place)):
+                shortlist.meet(points, rows, centroid, tile, self.starts[place] + number * TILE_ROWS)
+
+    def _make_tiles(self, place: int) -> list[np.ndarray]:
+        """A cell's points as offsets from its centroid, which float32 keeps precise however tight the cell."""
+        tiles, (first, last) = [], self.starts[place : place + 2]
+        for start in range(first, last, TILE_ROWS):
+            offsets, dropped = self.plan.sketch.project(self.space, slice(start, min(start + TILE_ROWS, last)))
+            offsets -= self.plan.centroids[self._cells[place]]
+            tiles.append(with_column(offsets, squared_lengths(offsets) + dropped))
+        return tiles
 
     def _raise_recall(self, judges: np.ndarray, k: int, true_reach: np.ndarray, runner: Runner) -> None:
         while True:
@@ -78,13 +106,13 @@ def _true_neighbours(space: Space, k: int, runner: Runner) -> Neighbours:
     sample = space.subset(slice(_SAMPLE_ROWS))
 
     def among(start: int, stop: int) -> Neighbours:
-        shape = (len(sample), min(k + 1, stop - start))
-        found, distances = np.empty(shape, np.int32), np.empty(shape, np.float32)
         share = Products(space.subset(slice(start, stop)), k, runner)
-        share.search_block(sample, np.full(len(sample), -1), found, distances)
-        return found + start, distances
+        found = share.search_block(sample, np.full(len(sample), -1), k + 1)
+        return found.points + start, found.squares
 
     parts = runner.blocks(among, len(space), size=-(-len(space) // (2 + len(space) // 131072 * 2)))
-    found, distances = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
-    best = np.argsort(distances, axis=1, kind="stable")[:, 1 : k + 1]  # each finds itself first
-    return np.take_along_axis(found, best, axis=1), np.take_along_axis(distances, best, axis=1)
+    found, squares = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
+    best = np.argsort(squares, axis=1, kind="stable")[:, 1 : k + 1]  # each finds itself first
+    return np.take_along_axis(found, best, axis=1), np.sqrt(np.take_along_axis(squares, best, axis=1)).astype(
+        np.float32
+    )

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from peakline_engine.jit import kernel
 from peakline_engine.runner import Runner, spans
 from peakline_engine.search.shortlist import squared_lengths, with_column
-from peakline_engine.selection import select, uint
+from peakline_engine.selection import keep_least, uint
 
 SAMPLE_PER_CELL = 20
 _ROUNDS = 3
@@ -26,45 +26,57 @@ def place_centroids(sample: np.ndarray, runner: Runner) -> tuple[np.ndarray, np.
 
 
 def nearest_cells(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:
-    return _scores(points, centroids).argmin(axis=1).astype(np.uint16)
+    return (with_column(points, 1) @ _right_side(centroids).T).argmin(axis=1).astype(np.uint16)
 
 
-def remoteness(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:
-    """Each point's squared distance to each centroid, over that to its nearest: 1 for its own cell."""
-    scores = _scores(points, centroids)
-    _to_ratios(scores, squared_lengths(points))
-    return scores
+def squares_to(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:
+    """Each point's squared distance to each centroid, plus a little, so that cells that float32 cannot tell apart
+    come out about equally near."""
+    lengths = squared_lengths(points) * (1 + 1e-5) + 1e-30
+    return with_column(with_column(points, 1), lengths) @ with_column(_right_side(centroids), 1).T
 
 
-def _scores(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:
-    return with_column(points, 1) @ with_column(-2 * centroids, squared_lengths(centroids)).T
+def in_spatial_order(centroids: np.ndarray) -> np.ndarray:
+    """In the order in which Prim's spanning tree reaches them, which keeps each cluster's cells together."""
+    gaps, order = np.full(len(centroids), np.inf, np.float32), [0]
+    right, reached = _right_side(centroids), np.zeros(len(centroids), bool)
+    while len(order) < len(centroids):
+        last = order[-1]
+        reached[last] = True
+        np.minimum(gaps, right @ np.append(centroids[last], np.float32(1)) + right[last, -1], out=gaps)
+        order.append(int(np.where(reached, np.inf, gaps).argmin()))
+    return centroids[order]
+
+
+def _right_side(centroids: np.ndarray) -> np.ndarray:
+    return with_column(-2 * centroids, squared_lengths(centroids))
 
 
 @kernel
-def _to_ratios(scores: np.ndarray, lengths: np.ndarray) -> None:
-    for row in range(len(scores)):
-        least = scores[row, 0]
-        for cell in range(scores.shape[1]):
-            least = scores[row, cell] if scores[row, cell] < least else least
-        # Cells that float32 cannot tell apart come out near 1, so they are all probed.
-        unit = np.float32(1 / max(least + lengths[row], 1e-5 * lengths[row], 1e-30))
-        for cell in range(scores.shape[1]):
-            scores[row, cell] = 1 + (scores[row, cell] - least) * unit
-
-
-@kernel
-def visitors(ratios: np.ndarray, reach: float, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the rows that probe it and their count. A row probes the `most` nearest cells within `reach`."""
-    count = ratios.shape[1]
-    rows, visits = np.empty((count, len(ratios)), np.int32), np.zeros(count, np.int64)
-    keys, cells = np.empty(count + 1), np.empty(count + 1, np.int32)
-    for row in range(len(ratios)):
-        found = uint(0)
+def probe_limits(squares: np.ndarray, reach: float, most: int) -> np.ndarray:
+    """How far each row probes: `reach` times as far as its nearest cell, in squares, but to `most` cells at most."""
+    count = squares.shape[1]
+    limits, keys, cells = np.empty(len(squares)), np.empty(count + 1), np.empty(count + 1, np.int32)
+    for row in range(len(squares)):
+        least = squares[row, 0]
         for cell in range(count):
-            keys[found], cells[found] = ratios[row, cell], cell
-            found += uint(ratios[row, cell] <= reach)
-        select(keys, cells, 0, np.int64(found), most)
-        for cell in cells[: min(np.int64(found), most)]:
-            rows[cell, visits[cell]] = row
-            visits[cell] += 1
+            least = squares[row, cell] if squares[row, cell] < least else least
+        limit, found = least + abs(least) * (reach - 1), uint(0)
+        for cell in range(count):
+            keys[found] = squares[row, cell]
+            found += uint(squares[row, cell] <= limit)
+        limits[row] = limit if found <= uint(most) else keep_least(keys, cells, np.int64(found), most)
+    return limits
+
+
+@kernel
+def visitors(squares: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, the rows that probe it and their count."""
+    count = squares.shape[1]
+    rows, visits = np.empty((count, len(squares)), np.int32), np.zeros(count, np.int64)
+    for row in range(len(squares)):
+        for cell in range(count):
+            if squares[row, cell] <= limits[row]:
+                rows[cell, visits[cell]] = row
+                visits[cell] += 1
     return rows, visits

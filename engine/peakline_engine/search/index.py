@@ -1,13 +1,30 @@
 """What the three searches have in common."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from peakline_engine.jit import kernel
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 
 Neighbours = tuple[np.ndarray, np.ndarray]
+
+
+class Found(NamedTuple):
+    """The nearest points of a block of queries."""
+
+    points: np.ndarray  # int32, queries x k
+    squares: np.ndarray  # float64; infinite where there were too few
+    # The rest is for searching shard by shard.
+    wanted: np.ndarray  # 2 x pairs: a query, and a region that may hold nearer points
+    hints: np.ndarray  # for each query, what it learned that speeds its search of those regions
+
+    @classmethod
+    def empty(cls, queries: int, k: int) -> Self:
+        shape = (queries, k)
+        return cls(np.empty(shape, np.int32), np.empty(shape), np.empty((2, 0), np.int64), np.empty((queries, 0)))
 
 
 class Index(ABC):
@@ -15,11 +32,20 @@ class Index(ABC):
 
     space: Space
     order: np.ndarray
+    starts: np.ndarray  # of its regions, which are runs of close points, and then the end
     block_rows: int
     recall: float | None = None  # estimated on a sample; None where the search is exact
 
     @abstractmethod
     def __init__(self, space: Space, k: int, runner: Runner) -> None: ...
+
+    @abstractmethod
+    def search_block(self, queries: Space, own: np.ndarray, k: int, hints: np.ndarray | None = None) -> Found:
+        """`own` is the point that each query is, to be left out, or -1."""
+
+    @abstractmethod
+    def part(self, regions: np.ndarray, points: np.ndarray) -> Self:
+        """An index of these regions alone, which hold these points. It copies little until it is pickled."""
 
     def search(self, k: int, runner: Runner, queries: Space | None = None) -> Neighbours:
         """The `k` nearest points (int32) and their distances (float32), nearest first and ties to the lower.
@@ -35,13 +61,19 @@ class Index(ABC):
         neighbours, distances = np.empty((count, k), np.int32), np.empty((count, k), np.float32)
 
         def fill(start: int, stop: int) -> None:
-            block = slice(start, stop)
-            self.search_block(queries.subset(block), own[block], neighbours[block], distances[block])
+            found = self.search_block(queries.subset(slice(start, stop)), own[start:stop], k)
+            neighbours[start:stop] = found.points
+            take_roots(0, stop - start, found.squares, distances[start:stop])
 
         if k:
             runner.blocks(fill, count, size=self.block_rows)
         return neighbours, distances
 
-    @abstractmethod
-    def search_block(self, queries: Space, own: np.ndarray, neighbours: np.ndarray, distances: np.ndarray) -> None:
-        """Fill both outputs. `own` is the point that each query is, to be left out, or -1."""
+
+@kernel
+def take_roots(start: int, stop: int, squares: np.ndarray, distances: np.ndarray) -> None:
+    """Distances are never 0, and have squares that float32 can hold."""
+    for row in range(start, stop):
+        for i in range(squares.shape[1]):
+            square = squares[row, i] if squares[row, i] > 1e-36 else 1e-36
+            distances[row, i] = np.sqrt(square if square < 1e36 else 1e36)

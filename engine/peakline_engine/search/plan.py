@@ -9,7 +9,7 @@ import numpy as np
 
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
-from peakline_engine.search.centroids import SAMPLE_PER_CELL, nearest_cells, place_centroids, remoteness
+from peakline_engine.search.centroids import SAMPLE_PER_CELL, nearest_cells, place_centroids, squares_to
 from peakline_engine.search.products import middle
 from peakline_engine.search.sketch import Sketch, main_directions
 
@@ -23,7 +23,7 @@ _PLANNED_RECALL = 0.98
 class Plan:
     sketch: Sketch
     centroids: np.ndarray
-    reach: float  # a point probes the cells up to this remoteness
+    reach: float  # a point probes the cells up to this many times as far as its nearest, in squares
     probes: int  # but no more than this many
     shortlist: float  # as a multiple of k
     cost: float  # for one query, in multiply-adds of a matrix product
@@ -70,7 +70,8 @@ def _cheapest(space: Space, nearest: np.ndarray, sketch: Sketch, places: np.ndar
     sample_rows = min(len(space), SAMPLE_PER_CELL * int(np.sqrt(len(space))))
     # Points that shape a centroid lie nearer to it, so the first points get their fair share of those.
     centroids, shares = place_centroids(projected(np.arange(sample_rows) * len(space) // sample_rows), runner)
-    ratios = remoteness(projected(np.arange(len(nearest))), centroids)
+    squares = squares_to(projected(np.arange(len(nearest))), centroids)
+    ratios = squares / np.maximum(squares.min(axis=1, keepdims=True), 1e-30)
     turns = ratios.argsort(axis=1).argsort(axis=1)
     homes = nearest_cells(projected(nearest.ravel()), centroids).reshape(nearest.shape)
     home_ratios, home_turns = np.take_along_axis(ratios, homes, axis=1), np.take_along_axis(turns, homes, axis=1)
@@ -83,5 +84,5 @@ def _cheapest(space: Space, nearest: np.ndarray, sketch: Sketch, places: np.ndar
             met = len(space) * np.mean(((ratios <= reach) & (turns < probes)) @ shares)
             # Scanning a score costs about 12 multiply-adds, and measuring a candidate about 8 for each column.
             cost = (met + 2 * len(centroids)) * (rank + 12) + (shortlist * k * 8 + 3 * rank) * space.columns
-            plans.append(Plan(sketch, centroids, float(reach), int(probes), shortlist, cost))
+            plans.append(Plan(sketch, centroids, max(float(reach), 1.001), int(probes), shortlist, cost))
     return min(plans, key=lambda plan: plan.cost)

@@ -4,8 +4,9 @@ import numpy as np
 
 from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.rows.space import Arrays, Space, squared_distance
+from peakline_engine.search.index import Found
 from peakline_engine.search.lanes import LANES, below, first_lane
-from peakline_engine.selection import select, sort_into, stored_distance, uint
+from peakline_engine.selection import keep_least, sort_into, uint
 
 TILE_ROWS = 512
 _QUERIES_AT_ONCE = 384  # so that the scores stay in the cache
@@ -46,12 +47,12 @@ class Shortlist:
             left, shifts = _left_side(queries, part, origin)
             _offer(part, left @ tile.T, shifts, first, self.size, self.scores, self.points, self.counts, self.bounds)
 
-    def finish(
-        self, space: Space, queries: Space, own: np.ndarray, neighbours: np.ndarray, distances: np.ndarray
-    ) -> None:
-        """Write the nearest of each shortlist. A query with too few candidates gets an infinite last distance."""
+    def finish(self, space: Space, queries: Space, own: np.ndarray, k: int) -> Found:
+        """The nearest of each shortlist."""
         _trim_all(self.size, self.scores, self.points, self.counts, self.bounds)
-        rank(space.arrays, queries.arrays, own, self.points, self.counts, neighbours, distances)
+        found = Found.empty(len(queries), k)
+        rank(space.arrays, queries.arrays, own, self.points, self.counts, found.points, found.squares)
+        return found
 
 
 @summing_kernel
@@ -68,19 +69,10 @@ def _left_side(queries: np.ndarray, rows: np.ndarray, origin: np.ndarray) -> tup
 
 
 @kernel
-def _trim(scores: np.ndarray, points: np.ndarray, count: int, size: int) -> float:
-    select(scores, points, 0, count, size)
-    worst = -np.inf
-    for i in range(uint(size)):
-        worst = scores[i] if scores[i] > worst else worst
-    return worst
-
-
-@kernel
 def _trim_all(size: int, scores: np.ndarray, points: np.ndarray, counts: np.ndarray, bounds: np.ndarray) -> None:
     for row in range(len(counts)):
-        if counts[row] > size:
-            bounds[row], counts[row] = _trim(scores[row], points[row], counts[row], size), size
+        if counts[row] >= size:
+            bounds[row], counts[row] = keep_least(scores[row], points[row], counts[row], size), size
 
 
 @kernel
@@ -112,7 +104,7 @@ def _offer(
                 scores[row, count], points[row, count] = offered[i, column] + shift, first_point + np.int64(column)
                 count += uint(1)
             if count >= uint(2 * size):
-                bounds[row] = _trim(scores[row], points[row], np.int64(count), size)
+                bounds[row] = keep_least(scores[row], points[row], np.int64(count), size)
                 count, bound = uint(size), np.float32(bounds[row] - shift)
         counts[row] = count
 
@@ -125,7 +117,7 @@ def rank(
     candidates: np.ndarray,
     counts: np.ndarray,
     neighbours: np.ndarray,
-    distances: np.ndarray,
+    nearest_squares: np.ndarray,
 ) -> None:
     """Write the nearest of each query's first `counts` candidates."""
     width, k = candidates.shape[1], neighbours.shape[1]
@@ -137,15 +129,13 @@ def rank(
             point = np.int64(candidates[row, i])
             squares[count], found[count] = min(squared_distance(queries, row, space, point), 1e300), point
             count += point != own[row]
-        if count < k:
-            distances[row, k - 1] = np.inf
-            continue
         if count > 8 * k:  # the sort is slow on long lists, so keep only those that may tie for the last place
-            last = _trim(squares, found, count, k)
+            last = keep_least(squares, found, count, k)
             count, offered = 0, count
             for i in range(offered):
                 squares[count], found[count] = squares[i], found[i]
                 count += squares[i] <= last
         sort_into(squares, found, count, slots, best_squares, best)
-        for i in range(k):
-            neighbours[row, i], distances[row, i] = best[i], stored_distance(best_squares[i])
+        nearest_squares[row] = np.inf
+        for i in range(min(k, count)):
+            neighbours[row, i], nearest_squares[row, i] = best[i], best_squares[i]

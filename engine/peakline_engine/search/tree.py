@@ -1,15 +1,19 @@
 """Exact search for few columns: a k-d tree whose nodes have 16 children, tested in one vector step."""
 
+from functools import cached_property
+from typing import Self
+
 import numpy as np
 
 from peakline_engine.jit import kernel
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
-from peakline_engine.search.index import Index
+from peakline_engine.search.index import Found, Index
 from peakline_engine.search.lanes import LANES, first_lane, within
 from peakline_engine.search.tree_order import tree_order
-from peakline_engine.selection import sort_into, stored_distance, uint
+from peakline_engine.selection import sort_into, uint
 
+_REGION_POINTS = LANES**4
 _ANY_DISTANCE = 1e300  # finite, so that the infinite padding of leaves and nodes never matches
 
 
@@ -21,21 +25,51 @@ class Tree(Index):
     def __init__(self, space: Space, k: int, runner: Runner) -> None:
         points, self.order = tree_order(space, runner)
         self.space = space.holding(points)
-        self.leaves = _grouped(points, np.inf)
+        self.starts = np.append(np.arange(0, len(points), _REGION_POINTS), len(points))
+        self._region_boxes: tuple[np.ndarray, np.ndarray] | None = None  # only parts look beyond themselves
+        self._nodes  # noqa: B018 (built before threads share it)
+
+    def search_block(self, queries: Space, own: np.ndarray, k: int, hints: np.ndarray | None = None) -> Found:
+        points, found = np.clip(queries.take(slice(None)), -1e140, 1e140), Found.empty(len(queries), k)
+        _search(*self._nodes, points, own, found.points, found.squares)
+        if self._region_boxes and hints is None:
+            return found._replace(wanted=_reaching(points, found.squares[:, -1], *self._region_boxes))
+        return found
+
+    def part(self, regions: np.ndarray, points: np.ndarray) -> Self:
+        part = object.__new__(type(self))
+        part.space, part._region_boxes = self.space.subset(points), self._boxes_of_regions
+        return part
+
+    @cached_property
+    def _boxes_of_regions(self) -> tuple[np.ndarray, np.ndarray]:
+        low = high = self.space.take(slice(None))
+        while len(low) >= len(self.starts):
+            low, high = _bounds(low, high)
+        return low, high
+
+    @cached_property
+    def _nodes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The leaves' points, the boxes of each node's children, and each node's first child."""
+        low = high = points = self.space.take(slice(None))
         levels: list[np.ndarray] = []
-        low = high = points
         while not levels or len(levels[0]) > 1:
             low, high = _bounds(low, high)
             levels.insert(0, np.stack([_grouped(low, np.inf), _grouped(high, np.inf)], axis=2))
-        self.boxes = np.concatenate(levels)
         next_levels = np.cumsum([len(level) for level in levels])
-        self.first_child = np.concatenate(
-            [first + LANES * np.arange(len(level)) for first, level in zip(next_levels, levels, strict=True)]
-        )
+        children = [first + LANES * np.arange(len(level)) for first, level in zip(next_levels, levels, strict=True)]
+        return _grouped(points, np.inf), np.concatenate(levels), np.concatenate(children)
 
-    def search_block(self, queries: Space, own: np.ndarray, neighbours: np.ndarray, distances: np.ndarray) -> None:
-        points = np.clip(queries.take(slice(None)), -1e140, 1e140)
-        _search(self.leaves, self.boxes, self.first_child, points, own, neighbours, distances)
+
+def _reaching(points: np.ndarray, squares: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The pairs of a point and a box that lies within its squared distance."""
+
+    def gaps(least: np.ndarray, most: np.ndarray, boxes: np.ndarray | slice) -> np.ndarray:
+        return (np.maximum(np.maximum(low[boxes] - most, least - high[boxes]), 0) ** 2).sum(axis=-1) * (1 - 1e-12)
+
+    near = np.flatnonzero(gaps(points.min(axis=0), points.max(axis=0), slice(None)) <= squares.max())
+    rows, boxes = np.nonzero(gaps(points[:, None], points[:, None], near) <= squares[:, None])
+    return np.array([rows, near[boxes]])
 
 
 @kernel
@@ -68,7 +102,7 @@ def _search(
     queries: np.ndarray,
     own: np.ndarray,
     neighbours: np.ndarray,
-    distances: np.ndarray,
+    nearest_squares: np.ndarray,
 ) -> None:
     """Collect the points within a radius guessed from the queries before, then sort them.
 
@@ -86,7 +120,7 @@ def _search(
         for column in range(columns):
             query[column] = queries[row, column]
         itself, count, attempt = own[row], uint(0), 0
-        while count < uint(k):
+        while count < uint(k) and attempt < 4:
             bound = min(usual * margin ** (1 + 2 * attempt), _ANY_DISTANCE) if attempt < 3 else _ANY_DISTANCE
             count, top, attempt = uint(0), uint(1), attempt + 1
             waiting[0], waiting_squares[0] = 0, 0.0
@@ -124,6 +158,6 @@ def _search(
                     count, bound = uint(k), best_squares[k - 1]
         sort_into(squares, found, np.int64(count), slots, best_squares, best)
         for i in range(k):
-            neighbours[row, i], distances[row, i] = best[i], stored_distance(best_squares[i])
-        reach = best_squares[k - 1]
+            neighbours[row, i], nearest_squares[row, i] = best[i], best_squares[i] if uint(i) < count else np.inf
+        reach = nearest_squares[row, k - 1]
         usual = (usual + reach) / 2 if usual < 2 * reach else reach

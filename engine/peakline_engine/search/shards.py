@@ -1,0 +1,112 @@
+"""Searches shard by shard, so that no task needs more than a bounded share of the rows.
+
+Each point first meets its own shard, and learns which other regions may hold nearer points. Then it visits those.
+Shards and tasks depend on the points alone, so the result is the same wherever the tasks run.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from peakline_engine.jit import kernel
+from peakline_engine.rows.space import Space
+from peakline_engine.runner import Runner, spans
+from peakline_engine.search.index import Found, Index, Neighbours, take_roots
+from peakline_engine.search.products import scan
+
+_SHARD_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Visit:
+    """Some queries, and the part of the index that they meet."""
+
+    part: Index
+    points: np.ndarray  # of the part, as the whole index numbers them
+    queries: Space
+    rows: np.ndarray  # of the queries, likewise
+    k: int
+    hints: np.ndarray | None = None  # None in the queries' own shard
+
+    def blocks(self) -> list[partial[tuple[np.ndarray, Found]]]:
+        return [partial(self._block, slice(*span)) for span in spans(len(self.rows), self.part.block_rows)]
+
+    def _block(self, block: slice) -> tuple[np.ndarray, Found]:
+        rows, hints = self.rows[block], None if self.hints is None else self.hints[block]
+        own = rows - self.points[0] if hints is None else np.full(len(rows), -1)
+        found = self.part.search_block(self.queries.subset(block), own, self.k, hints)
+        # Most visitors find little, and most wanted regions are at home: neither need travel back.
+        kept = slice(None) if hints is None else np.isfinite(found.squares[:, 0])
+        points = self.points.take(found.points[kept], mode="clip")
+        return rows[kept], found._replace(points=points, squares=found.squares[kept])
+
+
+def search_shards(index: Index, k: int, runner: Runner) -> Neighbours:
+    """As `index.search`, through the runner's executor."""
+    space, count = index.space, len(index.space)
+    shard_rows = max(_SHARD_BYTES // (4 * space.columns + 12 * k), 4 * k, 1024)
+    _, shard_of = np.unique(index.starts[:-1] * -(-count // shard_rows) // count, return_inverse=True)
+    if not k or not shard_of.any():
+        with runner.until(1.0):
+            return index.search(k, runner)
+    home = np.repeat(shard_of.astype(np.int32), np.diff(index.starts))
+    neighbours, squares = np.empty((count, k), np.int32), np.empty((count, k))
+
+    def part(regions: np.ndarray) -> tuple[Index, np.ndarray]:
+        points = np.concatenate([np.arange(*index.starts[region : region + 2], dtype=np.int32) for region in regions])
+        return index.part(regions, points), points
+
+    def at_home() -> Iterator[Visit]:
+        for shard in range(shard_of[-1] + 1):
+            own_part, points = part(np.flatnonzero(shard_of == shard))
+            yield Visit(own_part, points, own_part.space, points.astype(np.int64), k)
+
+    hints, wanted_regions = None, np.zeros(len(shard_of), bool)
+    visitors: list[list[np.ndarray]] = [[] for _ in range(shard_of[-1] + 1)]
+    with runner.until(0.6):
+        for rows, found in runner.spread(list(at_home())):
+            hints = np.empty((count, found.hints.shape[1])) if hints is None else hints
+            neighbours[rows], squares[rows], hints[rows] = found.points, found.squares, found.hints
+            queries, regions = found.wanted[:, shard_of[found.wanted[1]] != home[rows[0]]]
+            wanted_regions[regions] = True
+            visits = np.zeros((len(visitors), len(rows)), bool)
+            visits[shard_of[regions], queries] = True
+            for shard in np.flatnonzero(visits.any(axis=1)):
+                visitors[shard].append(rows[visits[shard]].astype(np.int32))
+
+    def away(hints: np.ndarray) -> Iterator[Visit]:
+        for shard, groups in enumerate(visitors):
+            if groups:
+                rows, wanted = (
+                    np.sort(np.concatenate(groups)),
+                    part(np.flatnonzero(wanted_regions & (shard_of == shard))),
+                )
+                for batch in np.array_split(rows, -(-len(rows) // shard_rows)):
+                    yield Visit(*wanted, space.subset(batch), batch, k, hints[batch])
+
+    assert hints is not None
+    with runner.until(1.0):
+        for rows, found in runner.spread(list(away(hints))):
+            _merge(rows, found.points, found.squares, neighbours, squares)
+    scan(space, space, np.arange(count), np.flatnonzero(np.isinf(squares[:, -1])), neighbours, squares)
+    distances = np.empty((count, k), np.float32)
+    runner.blocks(take_roots, count, squares, distances, size=32768)
+    return neighbours, distances
+
+
+@kernel
+def _merge(rows: np.ndarray, points: np.ndarray, squares: np.ndarray, best: np.ndarray, least: np.ndarray) -> None:
+    k = best.shape[1]
+    for i in range(len(rows)):
+        row = rows[i]
+        for j in range(k):
+            point, square, slot = points[i, j], squares[i, j], k
+            while slot and square < np.inf and (square, point) < (least[row, slot - 1], best[row, slot - 1]):
+                slot -= 1
+                if slot + 1 < k:
+                    best[row, slot + 1], least[row, slot + 1] = best[row, slot], least[row, slot]
+            if slot == k:
+                break
+            best[row, slot], least[row, slot] = point, square
