@@ -5,7 +5,7 @@ import logging
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
-from typing import Any
+from typing import Any, cast
 
 import distributed
 
@@ -34,6 +34,7 @@ class DaskRemote:
     def run(self, tasks: Sequence[Task], check: Callable[[], None]) -> Generator[Any, None, list[Task]]:
         waiting, failures = deque(range(len(tasks))), Counter[int]()
         running: dict[futures.Future[list[Any]], tuple[int, str]] = {}
+        loop = cast(Any, self._client.loop).asyncio_loop
         try:
             while (waiting or running) and not self._given_up:
                 check()
@@ -49,7 +50,7 @@ class DaskRemote:
                 for _, worker in places[: len(waiting)]:
                     number = waiting.popleft()
                     sending = self._run_on(worker, tasks[number])
-                    running[asyncio.run_coroutine_threadsafe(sending, self._client.loop.asyncio_loop)] = number, worker
+                    running[asyncio.run_coroutine_threadsafe(sending, loop)] = number, worker
                 for sent, (number, worker) in ended.items():
                     if sent.cancel() or sent.exception():
                         log.warning("A task failed on %s: %r", worker, "lost" if sent.cancelled() else sent.exception())
