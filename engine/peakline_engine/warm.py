@@ -1,9 +1,12 @@
 """Compiles every kernel, or loads it from the cache, so that no job waits for it."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from peakline_engine.methods import METHODS, parse_options
+from peakline_engine.parts.coarsening import coarsen
 from peakline_engine.pipeline import cluster
+from peakline_engine.runner import Runner
 
 
 def warm_up() -> None:
@@ -12,6 +15,8 @@ def warm_up() -> None:
     for dtype in (np.float32, np.float64):
         narrow, wide = blobs.astype(dtype), (blobs @ random.normal(size=(2, 32))).astype(dtype)
         cluster(narrow, parse_options({}))
+        cluster(wide, parse_options({"n_clusters": 4}))
         cluster(wide, parse_options({"metric": "cosine", "search": "approximate"}))
         for method in METHODS:
-            cluster(wide, parse_options({"method": method, "n_clusters": 4}))
+            cluster(wide[:40], parse_options({"method": method, "n_clusters": 1}))
+    coarsen(sp.csr_array(np.ones((2, 2), np.float32)), 1, Runner(1))  # only thousands of rows would reach it

@@ -24,21 +24,25 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19peakline/v1/options.proto\x12\x0bpeakline.v1\"\xfa\x03\n\x07Options\x12(\n\x06method\x18\x01 \x01(\x0e\x32\x13.peakline.v1.MethodH\x00\x88\x01\x01\x12\x17\n\nn_clusters\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12(\n\x06metric\x18\x03 \x01(\x0e\x32\x13.peakline.v1.MetricH\x02\x88\x01\x01\x12&\n\x05scale\x18\x04 \x01(\x0e\x32\x12.peakline.v1.ScaleH\x03\x88\x01\x01\x12(\n\x06search\x18\x05 \x01(\x0e\x32\x13.peakline.v1.SearchH\x04\x88\x01\x01\x12\x1e\n\x11noise_sensitivity\x18\x06 \x01(\x01H\x05\x88\x01\x01\x12\x1b\n\x0e\x64\x65\x63ision_graph\x18\x07 \x01(\x08H\x06\x88\x01\x01\x12\x1d\n\x10min_cluster_size\x18\x08 \x01(\x01H\x07\x88\x01\x01\x12\x17\n\nresolution\x18\t \x01(\x01H\x08\x88\x01\x01\x12\x1e\n\x11max_link_distance\x18\n \x01(\x01H\t\x88\x01\x01\x42\t\n\x07_methodB\r\n\x0b_n_clustersB\t\n\x07_metricB\x08\n\x06_scaleB\t\n\x07_searchB\x14\n\x12_noise_sensitivityB\x11\n\x0f_decision_graphB\x13\n\x11_min_cluster_sizeB\r\n\x0b_resolutionB\x14\n\x12_max_link_distance*1\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMETHOD_AUTO\x10\x01*_\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n\x10METRIC_EUCLIDEAN\x10\x01\x12\x11\n\rMETRIC_COSINE\x10\x02\x12\x14\n\x10METRIC_HAVERSINE\x10\x03*d\n\x05Scale\x12\x15\n\x11SCALE_UNSPECIFIED\x10\x00\x12\x0e\n\nSCALE_AUTO\x10\x01\x12\x0e\n\nSCALE_NONE\x10\x02\x12\x12\n\x0eSCALE_STANDARD\x10\x03\x12\x10\n\x0cSCALE_MINMAX\x10\x04*[\n\x06Search\x12\x16\n\x12SEARCH_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSEARCH_AUTO\x10\x01\x12\x10\n\x0cSEARCH_EXACT\x10\x02\x12\x16\n\x12SEARCH_APPROXIMATE\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19peakline/v1/options.proto\x12\x0bpeakline.v1\"\xb0\x07\n\x07Options\x12(\n\x06method\x18\x01 \x01(\x0e\x32\x13.peakline.v1.MethodH\x00\x88\x01\x01\x12\x17\n\nn_clusters\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12(\n\x06metric\x18\x03 \x01(\x0e\x32\x13.peakline.v1.MetricH\x02\x88\x01\x01\x12&\n\x05scale\x18\x04 \x01(\x0e\x32\x12.peakline.v1.ScaleH\x03\x88\x01\x01\x12(\n\x06search\x18\x05 \x01(\x0e\x32\x13.peakline.v1.SearchH\x04\x88\x01\x01\x12\x1e\n\x11noise_sensitivity\x18\x06 \x01(\x01H\x05\x88\x01\x01\x12\x1b\n\x0e\x64\x65\x63ision_graph\x18\x07 \x01(\x08H\x06\x88\x01\x01\x12\x1d\n\x10min_cluster_size\x18\x08 \x01(\x01H\x07\x88\x01\x01\x12\x17\n\nresolution\x18\t \x01(\x01H\x08\x88\x01\x01\x12\x1e\n\x11max_link_distance\x18\n \x01(\x01H\t\x88\x01\x01\x12\x17\n\nneighbours\x18\x0b \x01(\x05H\n\x88\x01\x01\x12\x17\n\npair_share\x18\x0c \x01(\x01H\x0b\x88\x01\x01\x12\x1b\n\x0epeak_threshold\x18\r \x01(\x01H\x0c\x88\x01\x01\x12\x19\n\x0cmax_clusters\x18\x0e \x01(\x05H\r\x88\x01\x01\x12\x34\n\x0c\x65igenvectors\x18\x0f \x01(\x0e\x32\x19.peakline.v1.EigenvectorsH\x0e\x88\x01\x01\x12\x1c\n\x0fscale_neighbour\x18\x10 \x01(\x05H\x0f\x88\x01\x01\x12\x18\n\x0brelay_share\x18\x11 \x01(\x01H\x10\x88\x01\x01\x12\x1c\n\x0f\x63utoff_distance\x18\x12 \x01(\x01H\x11\x88\x01\x01\x12(\n\x06kernel\x18\x13 \x01(\x0e\x32\x13.peakline.v1.KernelH\x12\x88\x01\x01\x42\t\n\x07_methodB\r\n\x0b_n_clustersB\t\n\x07_metricB\x08\n\x06_scaleB\t\n\x07_searchB\x14\n\x12_noise_sensitivityB\x11\n\x0f_decision_graphB\x13\n\x11_min_cluster_sizeB\r\n\x0b_resolutionB\x14\n\x12_max_link_distanceB\r\n\x0b_neighboursB\r\n\x0b_pair_shareB\x11\n\x0f_peak_thresholdB\x0f\n\r_max_clustersB\x0f\n\r_eigenvectorsB\x12\n\x10_scale_neighbourB\x0e\n\x0c_relay_shareB\x12\n\x10_cutoff_distanceB\t\n\x07_kernel*\xbe\x01\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMETHOD_AUTO\x10\x01\x12\x1c\n\x18METHOD_ADAPTIVE_SPECTRAL\x10\x02\x12\x1f\n\x1bMETHOD_SELF_TUNING_SPECTRAL\x10\x03\x12\x18\n\x14METHOD_NATURAL_PEAKS\x10\x04\x12\x18\n\x14METHOD_DENSITY_PEAKS\x10\x05\x12\x18\n\x14METHOD_NATURAL_GRAPH\x10\x06*_\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n\x10METRIC_EUCLIDEAN\x10\x01\x12\x11\n\rMETRIC_COSINE\x10\x02\x12\x14\n\x10METRIC_HAVERSINE\x10\x03*d\n\x05Scale\x12\x15\n\x11SCALE_UNSPECIFIED\x10\x00\x12\x0e\n\nSCALE_AUTO\x10\x01\x12\x0e\n\nSCALE_NONE\x10\x02\x12\x12\n\x0eSCALE_STANDARD\x10\x03\x12\x10\n\x0cSCALE_MINMAX\x10\x04*[\n\x06Search\x12\x16\n\x12SEARCH_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSEARCH_AUTO\x10\x01\x12\x10\n\x0cSEARCH_EXACT\x10\x02\x12\x16\n\x12SEARCH_APPROXIMATE\x10\x03*k\n\x0c\x45igenvectors\x12\x1c\n\x18\x45IGENVECTORS_UNSPECIFIED\x10\x00\x12 \n\x1c\x45IGENVECTORS_LAPLACIAN_SCORE\x10\x01\x12\x1b\n\x17\x45IGENVECTORS_EIGENVALUE\x10\x02*H\n\x06Kernel\x12\x16\n\x12KERNEL_UNSPECIFIED\x10\x00\x12\x13\n\x0fKERNEL_GAUSSIAN\x10\x01\x12\x11\n\rKERNEL_CUTOFF\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'peakline_client.v1.options_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_METHOD']._serialized_start=551
-  _globals['_METHOD']._serialized_end=600
-  _globals['_METRIC']._serialized_start=602
-  _globals['_METRIC']._serialized_end=697
-  _globals['_SCALE']._serialized_start=699
-  _globals['_SCALE']._serialized_end=799
-  _globals['_SEARCH']._serialized_start=801
-  _globals['_SEARCH']._serialized_end=892
+  _globals['_METHOD']._serialized_start=990
+  _globals['_METHOD']._serialized_end=1180
+  _globals['_METRIC']._serialized_start=1182
+  _globals['_METRIC']._serialized_end=1277
+  _globals['_SCALE']._serialized_start=1279
+  _globals['_SCALE']._serialized_end=1379
+  _globals['_SEARCH']._serialized_start=1381
+  _globals['_SEARCH']._serialized_end=1472
+  _globals['_EIGENVECTORS']._serialized_start=1474
+  _globals['_EIGENVECTORS']._serialized_end=1581
+  _globals['_KERNEL']._serialized_start=1583
+  _globals['_KERNEL']._serialized_end=1655
   _globals['_OPTIONS']._serialized_start=43
-  _globals['_OPTIONS']._serialized_end=549
+  _globals['_OPTIONS']._serialized_end=987
 # @@protoc_insertion_point(module_scope)

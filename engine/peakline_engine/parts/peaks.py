@@ -61,7 +61,7 @@ def _search_earlier(space: Space, peaks: Peaks, queries: np.ndarray, first: int,
     ranks = peaks.rank[queries]
     if len(queries) <= _MOST_SCANNED_QUERIES:
         work = (space.arrays, peaks.order[first:last], queries, ranks - first)
-        for found, distances in runner.blocks(_scan, ranks.max(initial=first) - first, *work, size=16384):
+        for found, distances in runner.blocks(_scan, last - first, *work, size=16384):
             _offer(peaks, queries, found, distances)
         return
     middle = (first + last) // 2

@@ -1,0 +1,52 @@
+"""Spectral clustering with local scales (Zelnik-Manor and Perona, 2004), widened where rows share neighbours."""
+
+import numpy as np
+from pydantic import Field
+
+from peakline_engine.graph import Graph
+from peakline_engine.methods.base import Method, Partition
+from peakline_engine.methods.options import Neighbours, PairShare
+from peakline_engine.parts.cutoff import list_length, radius_holding
+from peakline_engine.parts.embedding import MOST_CLUSTERS, Embedding, embedding_bytes
+from peakline_engine.parts.noise import flag_noise
+from peakline_engine.parts.similarity import local_similarity, shared_neighbours
+from peakline_engine.runner import Runner
+
+_USUAL_NEIGHBOURS = 15
+
+
+class SelfTuningSpectral(Method):
+    """Cuts the graph into a known number of clusters where its similarities are weakest."""
+
+    name = "self_tuning_spectral"
+    auto_scale = "minmax"
+
+    n_clusters: int = Field(ge=1, le=MOST_CLUSTERS)
+    neighbours: Neighbours = None
+    pair_share: PairShare = None
+    scale_neighbour: int = Field(2, ge=1, le=256, description="The distance to this neighbour is a row's local scale.")
+
+    def neighbour_count(self, rows: int) -> int:
+        return max(list_length(4 * rows), self.neighbours or _USUAL_NEIGHBOURS, self.scale_neighbour)
+
+    def working_bytes(self, rows: int) -> int:
+        return embedding_bytes(rows, self.neighbours or _USUAL_NEIGHBOURS, self.n_clusters)
+
+    def fit(self, graph: Graph, runner: Runner) -> Partition:
+        others = len(graph) - 1
+        k = min(self.neighbours or _USUAL_NEIGHBOURS, others)
+        radius = radius_holding(graph, (self.pair_share or 0.025) * others)
+        scales = graph.distances[:, min(self.scale_neighbour, others) - 1].astype(np.float64)
+
+        def widening(start: int, stop: int) -> np.ndarray:
+            return 1 + shared_neighbours(start, stop, graph.neighbours, graph.distances, k, radius)
+
+        with runner.until(0.4):
+            similarity = local_similarity(graph, k, scales, widening, runner)
+        embedding = Embedding(graph, similarity, runner)
+        runner.report(0.7)
+        vectors = embedding.further_vectors(self.n_clusters - embedding.component_count)
+        runner.report(0.9)
+        labels, fitness = embedding.split(self.n_clusters, vectors, restarts=10)
+        chosen = {"neighbours": k, "cutoff_distance": float(graph.space.measure(np.array(radius))), "fitness": fitness}
+        return Partition(labels, flag_noise(graph, labels, runner, self.noise_sensitivity), chosen=chosen)

@@ -1,0 +1,70 @@
+"""From the cores of clusters to a label for every row, and to a wanted number of clusters."""
+
+import numpy as np
+
+from peakline_engine.errors import InvalidInput
+from peakline_engine.graph import Graph
+from peakline_engine.jit import kernel
+from peakline_engine.parts.nearest import nearest_among
+from peakline_engine.runner import Runner
+
+UNLABELLED = -1
+
+
+def least_weight(graph: Graph, min_cluster_size: float | None) -> float:
+    """What a cluster must weigh. The default, in rows of average weight, keeps outliers from becoming clusters."""
+    default = max(3, np.ceil(np.sqrt(len(graph)) / 2)) * graph.weights.mean()
+    return float(min_cluster_size or default) * (1 - 1e-9)  # sums of weights are rounded
+
+
+def vote(graph: Graph, labels: np.ndarray, voters: np.ndarray, k: int, runner: Runner) -> np.ndarray:
+    """Give each unlabelled row the commonest label of its first `k` voters, or else that of the nearest labelled row.
+
+    `voters` is a neighbour table in which -1 stands for nobody. A tie goes to the nearest of the tied voters.
+    """
+    voted = labels.astype(np.int64)
+    runner.blocks(_tally, len(graph), voters, k, labels.astype(np.int64), int(labels.max()) + 1, voted)
+    left = np.flatnonzero(voted == UNLABELLED)
+    if len(left):
+        voted[left] = voted[nearest_among(graph.space, np.flatnonzero(voted != UNLABELLED), left, runner)[0]]
+    return voted
+
+
+def keep_largest(graph: Graph, labels: np.ndarray, count: int | None, runner: Runner) -> np.ndarray:
+    """Keep the `count` heaviest clusters. Each other one joins, whole, the kept one with the closest row."""
+    masses = np.bincount(labels, graph.weights / graph.weights.max()).astype(np.float32)
+    if count is None or count == len(masses):
+        return labels
+    if count > len(masses):
+        raise InvalidInput(
+            "INVALID_OPTION",
+            f"n_clusters is {count}, but this method finds only {len(masses)} and cannot split them: "
+            "lower neighbours or min_cluster_size, or choose another method",
+        )
+    kept = np.isin(labels, np.argsort(-masses, kind="stable")[:count])
+    strays = np.flatnonzero(~kept)
+    found, distances = nearest_among(graph.space, np.flatnonzero(kept), strays, runner)
+    gaps, joined = np.full(len(masses), np.inf, np.float32), np.arange(len(masses))
+    np.minimum.at(gaps, labels[strays], distances)
+    closest = distances == gaps[labels[strays]]
+    joined[labels[strays[closest]]] = labels[found[closest]]
+    return joined[labels]
+
+
+@kernel
+def _tally(
+    start: int, stop: int, voters: np.ndarray, k: int, labels: np.ndarray, count: int, voted: np.ndarray
+) -> None:
+    votes = np.zeros(count, np.int32)
+    for row in range(start, stop):
+        if labels[row] != UNLABELLED:
+            continue
+        for voter in voters[row, :k]:
+            if voter >= 0 and labels[voter] != UNLABELLED:
+                votes[labels[voter]] += 1
+        most = 0
+        for voter in voters[row, :k]:
+            if voter >= 0 and labels[voter] != UNLABELLED:
+                if votes[labels[voter]] > most:
+                    voted[row], most = labels[voter], votes[labels[voter]]
+                votes[labels[voter]] = 0
