@@ -60,8 +60,9 @@ def running_server(*, environment=None, command=PEAKLINE, **settings):
         f"--{name.replace('_', '-')}={value}" for name, value in ({"port": 0, "metrics_port": 0} | settings).items()
     ]
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PEAKLINE_")}
-    variables = {name: value for name, value in (inherited | (environment or {})).items() if value is not None}
-    with tempfile.NamedTemporaryFile(suffix=".log") as output:
+    with tempfile.NamedTemporaryFile(suffix=".log") as output, tempfile.TemporaryDirectory() as data_folder:
+        inherited["PEAKLINE_STORE"] = str(Path(data_folder, "store"))  # never the user's own
+        variables = {name: value for name, value in (inherited | (environment or {})).items() if value is not None}
         log = Path(output.name)
         process = subprocess.Popen([*command, "serve", *options], stdout=output, stderr=output, env=variables)
 

@@ -2,21 +2,34 @@
 
 from peakline_client.clients import AsyncClient, Client
 from peakline_client.errors import (
+    AlreadyExists,
     Cancelled,
+    DataLoss,
     DeadlineExceeded,
+    FailedPrecondition,
     InvalidArgument,
+    NotFound,
     PeaklineError,
     ResourceExhausted,
     Unavailable,
 )
 from peakline_client.result import Result
+from peakline_client.stored import Assignment, Dataset, DatasetContents, Job
 
 __all__ = [
+    "AlreadyExists",
+    "Assignment",
     "AsyncClient",
     "Cancelled",
     "Client",
+    "DataLoss",
+    "Dataset",
+    "DatasetContents",
     "DeadlineExceeded",
+    "FailedPrecondition",
     "InvalidArgument",
+    "Job",
+    "NotFound",
     "PeaklineError",
     "ResourceExhausted",
     "Result",

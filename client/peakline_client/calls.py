@@ -1,4 +1,4 @@
-"""The logic of every call, written once for both clients. It awaits nothing but its transport."""
+"""The logic of the one-shot call, written once for both clients. It awaits nothing but its transport."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from peakline_client.points import Points, as_table, as_weights, chunks, is_one_table, widened
 from peakline_client.result import Result
-from peakline_client.transports import Stream, Transport
+from peakline_client.transports import Connected, Stream
 from peakline_client.v1.clustering_pb2 import ClusterRequest, ClusterStreamRequest, Commit, Start
 from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import Summary
@@ -21,9 +21,7 @@ OnProgress = Callable[[str, float], object]
 UNARY_VALUES = 2**14  # even with a cluster for every row, the result of so few values fits one message
 
 
-class Calls:
-    _transport: Transport
-
+class Calls(Connected):
     async def cluster(
         self,
         points: Points,

@@ -12,6 +12,8 @@ class PeaklineError(Exception):
     """A failed call. The message says what to change; `reason` is stable, and `code` is the gRPC status code."""
 
     code = grpc.StatusCode.INTERNAL
+    retry_after: float | None = None
+    """If set, the same call may succeed after this many seconds."""
 
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(reason, message)
@@ -34,6 +36,30 @@ class ResourceExhausted(PeaklineError):
     code = grpc.StatusCode.RESOURCE_EXHAUSTED
 
 
+class NotFound(PeaklineError, LookupError):
+    """There is no such dataset or job."""
+
+    code = grpc.StatusCode.NOT_FOUND
+
+
+class AlreadyExists(PeaklineError):
+    """An offset or an id is taken by something else."""
+
+    code = grpc.StatusCode.ALREADY_EXISTS
+
+
+class FailedPrecondition(PeaklineError):
+    """The dataset or job is not in the state that the call needs."""
+
+    code = grpc.StatusCode.FAILED_PRECONDITION
+
+
+class DataLoss(PeaklineError):
+    """Something stored was cut, altered or removed."""
+
+    code = grpc.StatusCode.DATA_LOSS
+
+
 class Unavailable(PeaklineError):
     """The server cannot be reached, or lost the job. The same call may succeed later."""
 
@@ -41,7 +67,7 @@ class Unavailable(PeaklineError):
 
 
 class DeadlineExceeded(PeaklineError, TimeoutError):
-    """The call's timeout passed, and its job was stopped."""
+    """The call's timeout passed. A one-shot job was stopped; a stored one goes on."""
 
     code = grpc.StatusCode.DEADLINE_EXCEEDED
 
@@ -60,6 +86,11 @@ def from_rpc_error(failure: grpc.RpcError) -> PeaklineError:
     code = failure.code()
     trailers: Any = failure.trailing_metadata() or ()
     reason = next((value for key, value in trailers if key == REASON_TRAILER), code.name)
-    error = _CLASSES.get(code, PeaklineError)(reason, failure.details() or code.name)
+    return error_of(code.value[0], reason, failure.details() or code.name)
+
+
+def error_of(code_number: int, reason: str, message: str) -> PeaklineError:
+    code = next(code for code in grpc.StatusCode if code.value[0] == code_number)
+    error = _CLASSES.get(code, PeaklineError)(reason, message)
     error.code = code
     return error

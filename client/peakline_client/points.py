@@ -43,6 +43,12 @@ def as_table(points: Any) -> np.ndarray:
     return table
 
 
+def column_names_of(points: Any) -> list[str]:
+    """A data frame's names, unless they are only numbers."""
+    names = list(getattr(points, "columns", ()))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
 def widened(values: np.ndarray) -> np.ndarray:
     """`values` in the narrower of float32 and float64 that holds their type."""
     dtype = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
@@ -65,11 +71,14 @@ def as_weights(given: ArrayLike | None) -> np.ndarray | None:
 
 
 async def chunks(
-    tables: Iterable[Any] | AsyncIterable[Any], weights: np.ndarray | None = None
+    tables: Iterable[Any] | AsyncIterable[Any],
+    weights: np.ndarray | None = None,
+    size: int = CHUNK_BYTES,
+    beside: int = 0,
 ) -> AsyncIterator[tuple[np.ndarray, np.ndarray | None]]:
-    """The rows of each table in turn, cut to the size of a message, with their weights."""
+    """The rows of each table in turn, with their weights, cut to `size` bytes if each row has `beside` more."""
     rows = 0
-    async for chunk in _row_chunks(tables):
+    async for chunk in _row_chunks(tables, size, beside):
         start, rows = rows, rows + len(chunk)
         if weights is not None and rows > len(weights):
             break
@@ -81,19 +90,19 @@ async def chunks(
         )
 
 
-async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[np.ndarray]:
+async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any], size: int, beside: int) -> AsyncIterator[np.ndarray]:
     if isinstance(tables, AsyncIterable):
         async for table in tables:
-            for chunk in _cut(as_table(table)):
+            for chunk in _cut(as_table(table), size, beside):
                 yield chunk
     else:
         for table in tables:
-            for chunk in _cut(as_table(table)):
+            for chunk in _cut(as_table(table), size, beside):
                 yield chunk
 
 
-def _cut(table: np.ndarray) -> Iterator[np.ndarray]:
-    step = max(1, CHUNK_BYTES // (table.shape[1] * widened(table[:0]).itemsize))
+def _cut(table: np.ndarray, size: int, beside: int) -> Iterator[np.ndarray]:
+    step = max(1, size // (table.shape[1] * widened(table[:0]).itemsize + beside))
     return (widened(table[start : start + step]) for start in range(0, len(table), step))
 
 

@@ -45,6 +45,10 @@ class Result:
     """With `decision_graph=True`: each row's density."""
     separation: np.ndarray | None = None
     """With `decision_graph=True`: each row's distance to the nearest denser row."""
+    ids: np.ndarray | None = None
+    """From a stored job whose rows had ids: each row's, as int64 or as `str` objects."""
+    cluster_ids: np.ndarray | None = None
+    """From a stored job, int64: each cluster's lasting id."""
 
     @classmethod
     def from_parts(cls, summary: Summary, parts: Sequence[Message]) -> Self:

@@ -7,6 +7,7 @@ with "Internal error from Core", so its callers would often not learn why an upl
 import asyncio
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,15 +18,20 @@ from google.protobuf.message import Message
 
 from peakline_client.errors import from_rpc_error
 from peakline_client.v1.clustering_pb2_grpc import ClusteringServiceStub
+from peakline_client.v1.datasets_pb2_grpc import DatasetServiceStub
+from peakline_client.v1.jobs_pb2_grpc import JobServiceStub
+
+# gRPC's own pauses grow to two minutes, by when a restarted server has long been ready.
+_RECONNECT_OPTIONS = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 2000)]
 
 
 class Stream:
-    """A two-way call. gRPC pulls requests on a thread of its own; handing them over keeps the producer off it."""
+    """A streamed call. gRPC pulls requests on its own thread; handing them over keeps the producer off it."""
 
-    def __init__(self, method: Any, seconds: float | None) -> None:
+    def __init__(self, method: Any, seconds: float | None, only_request: Message | None) -> None:
         self._outbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         self._room = threading.Semaphore(2)
-        self._call = method(self._requests(), timeout=seconds)
+        self._call = method(self._requests() if only_request is None else only_request, timeout=seconds)
         self._call.add_done_callback(self._wake_both_sides)
 
     async def send(self, request: Message) -> bool:
@@ -61,18 +67,26 @@ class Stream:
 class Transport:
     """A connection. Calls are named as in the contract, and fail with `PeaklineError`."""
 
+    _stream = Stream
+
     def __init__(self, address: str) -> None:
         # gRPC would send even loopback calls to the proxy named in http_proxy.
-        is_remote = not address.startswith(("127.", "localhost:", "[::1]"))
-        self._channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", int(is_remote))])
-        self._stub = ClusteringServiceStub(self._channel)
+        is_remote = not address.removeprefix("ipv4:").startswith(("127.", "localhost:", "[::1]"))
+        self._channel = grpc.insecure_channel(
+            address, [("grpc.enable_http_proxy", int(is_remote)), *_RECONNECT_OPTIONS]
+        )
+        stubs = (stub(self._channel) for stub in (ClusteringServiceStub, DatasetServiceStub, JobServiceStub))
+        self._methods = {name: method for stub in stubs for name, method in vars(stub).items()}
 
     async def call(self, name: str, request: Message, seconds: float | None) -> Any:
         with _typed_errors():
-            return await self._unary(getattr(self._stub, name), request, seconds)
+            return await self._unary(self._methods[name], request, seconds)
 
-    def open(self, name: str, seconds: float | None) -> Stream:
-        return Stream(getattr(self._stub, name), seconds)
+    def open(self, name: str, seconds: float | None, only_request: Message | None = None) -> Stream:
+        return self._stream(self._methods[name], seconds, only_request)
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)  # noqa: ASYNC251 (this transport blocks)
 
     def close(self) -> None:
         self._channel.close()
@@ -82,8 +96,8 @@ class Transport:
 
 
 class AsyncStream(Stream):
-    def __init__(self, method: Any, seconds: float | None) -> None:
-        super().__init__(method, seconds)
+    def __init__(self, method: Any, seconds: float | None, only_request: Message | None) -> None:
+        super().__init__(method, seconds, only_request)
         self._waiter = ThreadPoolExecutor(1)  # long jobs would use up the event loop's shared threads
 
     def close(self) -> None:
@@ -95,8 +109,10 @@ class AsyncStream(Stream):
 
 
 class AsyncTransport(Transport):
-    def open(self, name: str, seconds: float | None) -> Stream:
-        return AsyncStream(getattr(self._stub, name), seconds)
+    _stream = AsyncStream
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
 
     async def _unary(self, method: Any, request: Message, seconds: float | None) -> Any:
         ended: Future[object] = Future()
@@ -108,6 +124,13 @@ class AsyncTransport(Transport):
             return call.result()
         finally:
             call.cancel()
+
+
+class Connected:
+    """What the logic of calls needs from either client."""
+
+    _transport: Transport
+    retry_seconds: float
 
 
 @contextmanager

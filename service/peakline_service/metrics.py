@@ -32,3 +32,10 @@ class Metrics:
         self.noise = Histogram(
             "peakline_job_noise_ratio", "Share of a job's rows that are noise.", buckets=_SHARES, registry=registry
         )
+        self.appended_rows = Counter("peakline_appended_rows_total", "Rows acknowledged.", registry=registry)
+        self.appended_bytes = Counter("peakline_appended_bytes_total", "Bytes of rows acknowledged.", registry=registry)
+        self.pending_jobs = Gauge("peakline_stored_jobs_pending", "Stored jobs that have not ended.", registry=registry)
+        self.stored_jobs = Counter(
+            "peakline_stored_jobs_total", "Stored jobs run to an end.", ["state"], registry=registry
+        )
+        self.model_cache = Gauge("peakline_model_cache_bytes", "Estimated memory of cached models.", registry=registry)

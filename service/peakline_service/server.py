@@ -5,7 +5,8 @@ import logging
 import signal
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING
 
 import grpc
 import prometheus_client
@@ -18,6 +19,9 @@ from peakline_service.jobs.pool import Pool
 from peakline_service.metrics import Metrics
 from peakline_service.rpc.clustering import ClusteringService
 from peakline_service.settings import Settings
+
+if TYPE_CHECKING:
+    from peakline_service.rpc.stored import StoredServices
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +55,7 @@ def private_server() -> Iterator[str]:
 
     async def serve() -> None:
         try:
-            async with _listening(settings, Metrics(), warm=False, grace=0) as bound:
+            async with _listening(settings, Metrics(), public=False, grace=0) as bound:
                 address.set_result(bound)
                 await asyncio.wrap_future(finished)
         except Exception as error:
@@ -71,22 +75,23 @@ def private_server() -> Iterator[str]:
 async def _serve_publicly(settings: Settings) -> None:
     metrics = Metrics()
     with _metrics_endpoint(settings, metrics) as url:
-        async with _listening(settings, metrics, warm=True, grace=GRACE_SECONDS) as address:
+        async with _listening(settings, metrics, public=True, grace=GRACE_SECONDS) as address:
             log.info("Ready on %s, with metrics at %s", address, url)
             await asyncio.Future()
 
 
 @asynccontextmanager
-async def _listening(settings: Settings, metrics: Metrics, *, warm: bool, grace: float) -> AsyncIterator[str]:
-    """A server whose workers are ready. It answers health checks from the start."""
-    pool = Pool(settings, metrics, warm=warm)
+async def _listening(settings: Settings, metrics: Metrics, *, public: bool, grace: float) -> AsyncIterator[str]:
+    """A server whose workers are ready. It answers health checks from the start. Only a public one has a store."""
+    pool = Pool(settings, metrics, warm=public)
+    jobs = Jobs(settings, metrics, pool)
     checks = health.aio.HealthServicer()
     server = grpc.aio.server(options=GRPC_OPTIONS)
-    clustering_pb2_grpc.add_ClusteringServiceServicer_to_server(
-        ClusteringService(Jobs(settings, metrics, pool)), server
-    )
+    clustering_pb2_grpc.add_ClusteringServiceServicer_to_server(ClusteringService(jobs), server)
+    stored = _stored_services(server, jobs) if public else None
+    names = (SERVICE_NAME, *(stored.names if stored else ()))
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    reflection.enable_server_reflection((SERVICE_NAME, health.SERVICE_NAME, reflection.SERVICE_NAME), server)
+    reflection.enable_server_reflection((*names, health.SERVICE_NAME, reflection.SERVICE_NAME), server)
     try:
         address = _address(settings.host, server.add_insecure_port(_address(settings.host, settings.port)))
     except RuntimeError:
@@ -95,7 +100,7 @@ async def _listening(settings: Settings, metrics: Metrics, *, warm: bool, grace:
         ) from None
 
     async def set_health(status: int) -> None:
-        for name in ("", SERVICE_NAME):
+        for name in ("", *names):
             await checks.set(name, status)
 
     async with pool.open():
@@ -106,10 +111,20 @@ async def _listening(settings: Settings, metrics: Metrics, *, warm: bool, grace:
             if not await pool.started():
                 raise StartupError("A worker process failed to start; its own error is above.")
             await set_health(health_pb2.HealthCheckResponse.SERVING)
-            yield address
+            async with stored.scheduler.open() if stored else nullcontext():
+                yield address
         finally:
             await checks.enter_graceful_shutdown()
             await server.stop(grace)
+
+
+def _stored_services(server: grpc.aio.Server, jobs: Jobs) -> "StoredServices":
+    from peakline_service.rpc.stored import StoredServices  # a private server skips this import
+
+    try:
+        return StoredServices(server, jobs)
+    except ValueError as error:
+        raise StartupError(f"Cannot use this --store: {error}.") from None
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+import platformdirs
 import psutil
 from pydantic import ByteSize, DirectoryPath, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -10,12 +11,12 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def _most_of_the_memory() -> ByteSize:
+def _share_of_the_memory(share: float) -> ByteSize:
     granted = psutil.virtual_memory().total
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # no such file, or "max"
             granted = min(granted, int(Path(path).read_text()))
-    return ByteSize(granted * 4 // 5)
+    return ByteSize(granted * share)
 
 
 class Settings(BaseSettings):
@@ -30,10 +31,24 @@ class Settings(BaseSettings):
     )
     queue_length: int = Field(64, ge=1, description="Jobs that may be uploading or waiting; more are refused.")
     memory_limit: ByteSize = Field(
-        default_factory=_most_of_the_memory,
+        default_factory=lambda: _share_of_the_memory(0.8),
         gt=0,
         description="Memory for all running jobs, such as 8GiB. By default 80% of the machine's or container's.",
     )
     spool_dir: DirectoryPath | None = Field(
         None, description="Where large uploads wait for their job. By default the system's temporary folder."
+    )
+    store: str = Field(
+        default_factory=lambda: str(platformdirs.user_data_path("peakline") / "store"),
+        min_length=1,
+        description="Where datasets and jobs are kept: a folder, or an s3://, gs:// or az:// URL. "
+        "By default in the user's data folder.",
+    )
+    lease_seconds: float = Field(
+        10, ge=0.5, le=3600, description="How long a replica may be silent before another takes over its stored job."
+    )
+    model_cache: ByteSize = Field(
+        default_factory=lambda: _share_of_the_memory(0.1),
+        ge=0,
+        description="Memory for the models that assign and recut use. By default 10% of the machine's or container's.",
     )

@@ -2,6 +2,7 @@
 
 import typer
 
+from peakline_service.cli import dataset, job
 from peakline_service.cli.cluster import cluster
 from peakline_service.cli.serve import serve
 
@@ -15,3 +16,5 @@ def peakline() -> None:
 
 app.command()(cluster)
 app.command()(serve)
+app.add_typer(dataset.app, name="dataset")
+app.add_typer(job.app, name="job")

@@ -11,6 +11,7 @@ import typer
 from pydantic.fields import FieldInfo
 
 from peakline_engine import InvalidInput, option_fields, parse_options
+from peakline_engine.pipeline import _RECUT_OPTIONS as RECUT_OPTIONS
 from peakline_service.files.formats import ReadOptions
 
 Command = Callable[..., None]
@@ -37,7 +38,7 @@ def option_group(argument: str, options: Mapping[str, Any], build: Callable[...,
     return decorate
 
 
-def _option(kind: Any, description: str | None, **settings: Any) -> Any:
+def option(kind: Any, description: str | None, **settings: Any) -> Any:
     return Annotated[kind | None, typer.Option(help=description, show_default=False, **settings)]
 
 
@@ -46,9 +47,9 @@ def _from_field(field: FieldInfo) -> Any:
     if get_origin(kind) in (Union, UnionType):
         kind = next(member for member in get_args(kind) if member is not NoneType)
     if get_origin(kind) is not tuple:
-        return _option(kind, field.description)
+        return option(kind, field.description)
     item = get_args(kind)[0]
-    return _option(str, field.description, metavar="N,N,...", parser=lambda text: tuple(map(item, text.split(","))))
+    return option(str, field.description, metavar="N,N,...", parser=lambda text: tuple(map(item, text.split(","))))
 
 
 def _checked(**given: Any) -> dict[str, Any]:
@@ -84,18 +85,22 @@ clustering_options = option_group(
     _checked,
 )
 
+recut_options = option_group(
+    "changes", {name: _from_field(field) for name, field in option_fields().items() if name in RECUT_OPTIONS}, _checked
+)
+
 reading_options = option_group(
     "reading",
     {
-        "columns": _option(str, "Cluster these columns, not all that hold measurements.", metavar="A,B,..."),
-        "exclude": _option(str, "Leave these columns out.", metavar="A,B,..."),
-        "weights": _option(str, "The column that says how many rows each row stands for.", metavar="NAME"),
-        "delimiter": _option(str, "What separates cells: a character or 'tab'.", metavar="CHAR", parser=_delimiter),
-        "decimal": _option(Literal[".", ","], "The decimal mark."),
-        "header": _option(bool, "Whether the table's first row names its columns."),
-        "totals_row": _option(bool, "Whether the table's last row holds totals, to be left out."),
-        "skip_lines": _option(str, "Lines of a text file to ignore, from 1.", metavar="1-3,7", parser=_line_ranges),
-        "encoding": _option(str, "The encoding of a text file, if not UTF-8.", metavar="NAME"),
+        "columns": option(str, "Cluster these columns, not all that hold measurements.", metavar="A,B,..."),
+        "exclude": option(str, "Leave these columns out.", metavar="A,B,..."),
+        "weights": option(str, "The column that says how many rows each row stands for.", metavar="NAME"),
+        "delimiter": option(str, "What separates cells: a character or 'tab'.", metavar="CHAR", parser=_delimiter),
+        "decimal": option(Literal[".", ","], "The decimal mark."),
+        "header": option(bool, "Whether the table's first row names its columns."),
+        "totals_row": option(bool, "Whether the table's last row holds totals, to be left out."),
+        "skip_lines": option(str, "Lines of a text file to ignore, from 1.", metavar="1-3,7", parser=_line_ranges),
+        "encoding": option(str, "The encoding of a text file, if not UTF-8.", metavar="NAME"),
     },
     ReadOptions,
 )

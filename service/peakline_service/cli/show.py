@@ -85,6 +85,14 @@ def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
     say(f"Chosen: {', '.join(chosen)}.")
 
 
+def show_table(headings: list[str], lines: list[list[str]]) -> None:
+    """Plain columns that never wrap, so that ids can be copied."""
+    cells = [[_printable(cell) for cell in line] for line in (headings, *lines)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    padded = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+    _console().print("\n".join(padded), soft_wrap=True)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

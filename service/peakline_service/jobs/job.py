@@ -12,10 +12,9 @@ import numpy as np
 from peakline_client.errors import ResourceExhausted
 from peakline_engine import estimate_memory, parse_options
 from peakline_engine.methods.base import Method
-from peakline_engine.result import Clustering
 from peakline_engine.rows.spool import MEMORY_BYTES, Layout, Spool
 from peakline_service.jobs.pool import Pool, Ticket
-from peakline_service.jobs.protocol import Order
+from peakline_service.jobs.protocol import Fitted, Order
 from peakline_service.metrics import Metrics
 from peakline_service.settings import Settings
 
@@ -38,12 +37,26 @@ class Jobs:
         with closing(Job(self, parse_options(options), expected_rows)) as job:
             if expected_rows:
                 job.require_memory(Layout())
-            if len(self.queued) >= self.settings.queue_length:
-                raise ResourceExhausted(
-                    "QUEUE_FULL", f"{len(self.queued)} jobs are already uploading or waiting: try again shortly."
-                )
+            self.require_place(len(self.queued))
             self.queued.add(job)
             yield job
+
+    def require_place(self, waiting: int) -> None:
+        if waiting >= self.settings.queue_length:
+            raise ResourceExhausted(
+                "QUEUE_FULL", f"{waiting} jobs are already uploading or waiting: try again shortly."
+            )
+
+    def require_memory(self, method: Method, layout: Layout) -> int:
+        """A job's peak memory. Refuses a job that could never run."""
+        estimate = estimate_memory(*layout, method, self.pool.threads)
+        if estimate > (limit := self.settings.memory_limit):
+            raise ResourceExhausted(
+                "JOB_TOO_LARGE",
+                f"{layout.rows:,} rows need an estimated {estimate / 2**20:,.0f} MiB or more, but the limit is "
+                f"{limit / 2**20:,.0f} MiB. Send fewer rows or columns, or raise the server's --memory-limit.",
+            )
+        return estimate
 
 
 class Job:
@@ -59,16 +72,8 @@ class Job:
         return self._spool.layout.rows
 
     def require_memory(self, layout: Layout) -> int:
-        """The job's peak memory with these rows, or with those still expected. Refuses a job that could never run."""
-        rows = max(layout.rows, self._expected_rows)
-        estimate = estimate_memory(rows, layout.columns, layout.itemsize, self._method, self._jobs.pool.threads)
-        if estimate > (limit := self._jobs.settings.memory_limit):
-            raise ResourceExhausted(
-                "JOB_TOO_LARGE",
-                f"{rows:,} rows need an estimated {estimate / 2**20:,.0f} MiB or more, but the limit is "
-                f"{limit / 2**20:,.0f} MiB. Send fewer rows or columns, or raise the server's --memory-limit.",
-            )
-        return estimate
+        """With these rows, or with those still expected."""
+        return self._jobs.require_memory(self._method, layout._replace(rows=max(layout.rows, self._expected_rows)))
 
     async def add(self, chunk: np.ndarray, weights: np.ndarray | None = None) -> None:
         layout = self._spool.layout_with(chunk)
@@ -86,7 +91,7 @@ class Job:
         self._jobs.metrics.received_rows.inc(len(chunk))
         self._jobs.metrics.received_bytes.inc(chunk.nbytes)
 
-    async def run(self, on_progress: Callable[[str, float], None] | None = None) -> Clustering:
+    async def run(self, on_progress: Callable[[str, float], None] | None = None, *, keep_model: bool = False) -> Fitted:
         """Cluster the rows added so far. Cancelling this stops the job."""
         metrics = self._jobs.metrics
         metrics.stage_seconds.labels("upload").observe(time.perf_counter() - self._since)
@@ -99,15 +104,20 @@ class Job:
         self._expected_rows = 0
         layout, contents = self._spool.layout, self._spool.contents()
         rows, file = (contents, None) if isinstance(contents, bytes) else (None, contents)
-        order = Order(self._method, layout, rows, self._spool.weights(), wants_progress=on_progress is not None)
+        order = Order(self._method, layout, rows, self._spool.weights(), on_progress is not None, keep_model)
         report("queue", 0.0)
-        clustering = await self._jobs.pool.run(Ticket(order, file, self.require_memory(layout), leave_queue, report))
+        fitted = await self._jobs.pool.run(Ticket(order, file, self.require_memory(layout), leave_queue, report))
 
+        clustering = fitted.clustering
         for stage, seconds in clustering.seconds.items():
             metrics.stage_seconds.labels(stage).observe(seconds)
         metrics.clusters.observe(len(clustering.sizes))
         metrics.noise.observe(np.count_nonzero(clustering.noise) / layout.rows)
-        return clustering
+        return fitted
+
+    def view(self) -> np.ndarray:
+        """The rows added so far, read-only and not copied."""
+        return self._spool.layout.view(self._spool.contents())
 
     def close(self) -> None:
         self._jobs.queued.discard(self)

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from peakline_client.errors import PeaklineError, ResourceExhausted, Unavailable
-from peakline_engine.result import Clustering
 from peakline_engine.runner import granted_cores
-from peakline_service.jobs.protocol import Crash, Order, Report
+from peakline_service.jobs.protocol import Crash, Fitted, Order, Report
 from peakline_service.jobs.worker import Spawner, Worker
 from peakline_service.metrics import Metrics
 from peakline_service.settings import Settings
@@ -24,6 +23,10 @@ SMALL_ROWS, SMALL_VALUES = 20_000, 500_000
 RESPAWN_SECONDS = 1.0
 
 
+def is_small(rows: int, columns: int) -> bool:
+    return rows <= SMALL_ROWS and rows * columns <= SMALL_VALUES
+
+
 @dataclass(eq=False)
 class Ticket:
     """A job whose rows are all there."""
@@ -33,13 +36,12 @@ class Ticket:
     memory: int
     on_start: Callable[[], None]
     on_progress: Callable[[str, float], None]
-    outcome: asyncio.Future[Clustering] = field(default_factory=asyncio.Future)
+    outcome: asyncio.Future[Fitted] = field(default_factory=asyncio.Future)
     since: float = field(default_factory=time.perf_counter)
 
     @property
     def small(self) -> bool:
-        rows, columns, _ = self.order.layout
-        return rows <= SMALL_ROWS and rows * columns <= SMALL_VALUES
+        return is_small(self.order.layout.rows, self.order.layout.columns)
 
 
 class Pool:
@@ -73,7 +75,7 @@ class Pool:
         """Wait until every worker is ready; False if one died first."""
         return all(await asyncio.gather(*self._started))
 
-    async def run(self, ticket: Ticket) -> Clustering:
+    async def run(self, ticket: Ticket) -> Fitted:
         """Wait for a worker, then for its answer. Cancelling this stops the job."""
         self._waiting.append(ticket)
         self._dispatch()
@@ -152,7 +154,7 @@ class Pool:
             self._dispatch()
 
 
-def _settle(ticket: Ticket, answer: Clustering | Exception | Crash) -> None:
+def _settle(ticket: Ticket, answer: Fitted | Exception | Crash) -> None:
     if isinstance(answer, Crash):
         log.error("A job failed in its worker:\n%s", answer.traceback)
         answer = PeaklineError("INTERNAL", "The job failed unexpectedly; the server's log has the cause.")

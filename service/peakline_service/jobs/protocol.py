@@ -6,20 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.methods.base import Method
+from peakline_engine import Clustering, Method, Model
 from peakline_engine.rows.spool import Layout
 
 LENGTH = struct.Struct("<Q")
 
 
 class Order(NamedTuple):
-    """A job for a worker, which answers with any `Report`s, then a `Clustering`, an engine error or a `Crash`."""
+    """A job for a worker, which answers with any `Report`s, then a `Fitted`, an engine error or a `Crash`."""
 
     method: Method
     layout: Layout
     rows: bytes | None  # None when the spool's file is passed instead
     weights: np.ndarray | None
     wants_progress: bool
+    wants_model: bool
+
+
+class Fitted(NamedTuple):
+    clustering: Clustering
+    model: Model | None  # without its input rows, which the server has
 
 
 class Ready(NamedTuple):

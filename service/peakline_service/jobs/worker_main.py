@@ -11,14 +11,15 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numba.core import event
 
-from peakline_engine import cluster, warm_up
+from peakline_engine import describe, fit, warm_up
 from peakline_engine.errors import Cancelled, InvalidInput
 from peakline_engine.runner import Runner
-from peakline_service.jobs.protocol import LENGTH, Crash, Order, Ready, Report, frame
+from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame
 
 REPORT_SECONDS = 0.1
 
@@ -46,7 +47,9 @@ def main(messages_fd: int, files_fd: int, flags_fd: int, slot: int, threads: int
 def _answer(order: Order, files: socket.socket, runner: Runner) -> bytes:
     """The job's last message. Only bytes leave here, so nothing keeps the spool mapped."""
     try:
-        return frame(cluster(_rows(order, files), order.method, runner, order.weights))
+        model = fit(_rows(order, files), order.method, runner, order.weights)
+        bare = replace(model, points=model.points._replace(input=np.empty(0))) if order.wants_model else None
+        return frame(Fitted(describe(model, runner), bare))
     except (InvalidInput, Cancelled, MemoryError) as error:
         return frame(error)
     except Exception:

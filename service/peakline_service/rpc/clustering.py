@@ -17,46 +17,45 @@ from peakline_client.wire.arrays import read_array, read_weights
 from peakline_engine.result import Clustering
 from peakline_service.jobs.job import Job, Jobs
 from peakline_service.rpc import messages
-from peakline_service.rpc.status import answering
+from peakline_service.rpc.status import answered
 
 Context = grpc.aio.ServicerContext
 
 
 class ClusteringService(ClusteringServiceServicer):
     def __init__(self, jobs: Jobs) -> None:
+        self.metrics = jobs.metrics
         self._jobs = jobs
 
+    @answered
     async def Cluster(self, request: ClusterRequest, context: Context) -> ClusterResponse:
-        response = ClusterResponse()
-        async with answering("Cluster", context, self._jobs.metrics):
-            if request.rows and request.HasField("array"):
-                raise InvalidArgument("MALFORMED_ARRAY", "Give either rows or array, not both.")
-            with self._jobs.admit(messages.read_options(request.options)) as job:
-                if request.rows:
-                    await job.add(await asyncio.to_thread(messages.read_rows, request.rows), read_weights(request))
-                elif request.HasField("array"):
-                    await job.add(read_array(request.array), read_weights(request))
-                clustering = await job.run()
-            response = ClusterResponse(
-                summary=messages.summary(clustering),
-                per_cluster=messages.whole(PerCluster, clustering),
-                per_row=messages.whole(PerRow, clustering),
+        with self._jobs.admit(messages.read_options(request.options)) as job:
+            # Plain numbers are slow to read.
+            rows = (
+                await asyncio.to_thread(messages.read_table, request) if request.rows else messages.read_table(request)
             )
-        return response
+            if rows is not None:
+                await job.add(rows, read_weights(request))
+            clustering = (await job.run()).clustering
+        return ClusterResponse(
+            summary=messages.summary(clustering),
+            per_cluster=messages.whole(PerCluster, clustering),
+            per_row=messages.whole(PerRow, clustering),
+        )
 
+    @answered
     async def ClusterStream(self, _requests: object, context: Context) -> None:
-        async with answering("ClusterStream", context, self._jobs.metrics):
-            first = await _read(context)
-            if not first or not first.HasField("start"):
-                raise _out_of_order()
-            with self._jobs.admit(messages.read_options(first.start.options), first.start.expected_rows) as job:
-                await _receive_rows(job, context)
-                clustering = await _run_with_progress(job, context)
-            await context.write(ClusterStreamResponse(summary=messages.summary(clustering)))
-            for clusters in messages.parts(PerCluster, clustering):
-                await context.write(ClusterStreamResponse(per_cluster=clusters))
-            for rows in messages.parts(PerRow, clustering):
-                await context.write(ClusterStreamResponse(per_row=rows))
+        first = await _read(context)
+        if not first or not first.HasField("start"):
+            raise _out_of_order()
+        with self._jobs.admit(messages.read_options(first.start.options), first.start.expected_rows) as job:
+            await _receive_rows(job, context)
+            clustering = await _run_with_progress(job, context)
+        await context.write(ClusterStreamResponse(summary=messages.summary(clustering)))
+        for clusters in messages.parts(PerCluster, clustering):
+            await context.write(ClusterStreamResponse(per_cluster=clusters))
+        for rows in messages.parts(PerRow, clustering):
+            await context.write(ClusterStreamResponse(per_row=rows))
 
 
 async def _read(context: Context) -> ClusterStreamRequest | None:
@@ -90,7 +89,7 @@ async def _run_with_progress(job: Job, context: Context) -> Clustering:
     try:
         while (progress := await updates.get()) is not None:
             await context.write(ClusterStreamResponse(progress=progress))
-        return running.result()
+        return running.result().clustering
     finally:
         running.cancel()
 

@@ -10,7 +10,7 @@ from peakline_client.errors import InvalidArgument
 from peakline_client.v1.array_pb2 import Row
 from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import Choices, PerCluster, PerRow, StageTime, Summary
-from peakline_client.wire.arrays import packed
+from peakline_client.wire.arrays import packed, read_array
 from peakline_client.wire.fields import to_dict, to_message
 from peakline_engine.result import Clustering
 
@@ -29,7 +29,16 @@ def read_options(options: Options) -> dict[str, Any]:
     return to_dict(options)
 
 
-def read_rows(rows: Sequence[Row]) -> np.ndarray:
+def read_table(request: Any) -> np.ndarray | None:
+    """The `rows` or the `array` of a request, if it has either."""
+    if request.rows and request.HasField("array"):
+        raise InvalidArgument("MALFORMED_ARRAY", "Give either rows or array, not both.")
+    if request.rows:
+        return _read_rows(request.rows)
+    return read_array(request.array) if request.HasField("array") else None
+
+
+def _read_rows(rows: Sequence[Row]) -> np.ndarray:
     columns = len(rows[0].values)
     if not columns:
         raise InvalidArgument("MALFORMED_ARRAY", "Row 0 has no values: give every row at least one.")

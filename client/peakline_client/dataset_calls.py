@@ -1,0 +1,121 @@
+"""The calls on stored datasets, written once for both clients. `timeout` is in seconds and covers a whole call."""
+
+# ruff: noqa: ASYNC109 (the server is told the deadline)
+
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from peakline_client.errors import InvalidArgument, PeaklineError
+from peakline_client.points import Points, as_table, as_weights, chunks, column_names_of, is_one_table
+from peakline_client.retries import Retrying
+from peakline_client.row_ids import as_ids, write_ids
+from peakline_client.stored import Dataset, DatasetContents
+from peakline_client.transports import Connected
+from peakline_client.v1.datasets_pb2 import (
+    AppendRequest,
+    AtEnd,
+    CreateDatasetRequest,
+    DeleteDatasetRequest,
+    DescribeDatasetRequest,
+    GetOffsetRequest,
+    ListDatasetsRequest,
+)
+from peakline_client.wire.arrays import write_chunk
+from peakline_client.wire.ids import new_id
+
+DEFAULT_PRODUCER = "default"
+APPEND_BYTES = 4 * 2**20  # each chunk waits for a disk, so these are larger than a stream's
+
+
+class DatasetCalls(Connected):
+    async def create_dataset(
+        self, id: str | None = None, *, ttl_seconds: float | None = None, timeout: float | None = None
+    ) -> str:
+        """Make a dataset, unless there is one with this id, and return its id. By default it never expires."""
+        request = CreateDatasetRequest(dataset=new_id() if id is None else id, ttl_seconds=ttl_seconds)
+        return (await Retrying(self, timeout).call("CreateDataset", request)).dataset.id
+
+    async def append(
+        self,
+        dataset: str,
+        points: Points,
+        *,
+        producer: str = DEFAULT_PRODUCER,
+        offset: int | None = None,
+        ids: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        column_names: Sequence[str] | None = None,
+        timeout: float | None = None,
+    ) -> int:
+        """Store rows durably, and return the offset after the last of them.
+
+        Args:
+            points: As for `cluster`. An iterable is asked for its next table only when the last is durable.
+            producer: Whose rows these are. Each producer's rows are counted from 0.
+            offset: The number of the first row. Rows that are there already must be equal and are skipped, so a replay
+                is harmless. Without it, the rows go at the end.
+            ids: A whole number or a text for every row, which comes back with its label.
+            sample_weight: As for `cluster`.
+            column_names: By default a data frame's own. They must agree with those that the dataset has.
+        """
+        if offset is not None and offset < 0:
+            raise InvalidArgument("INVALID_OFFSET", f"offset must be 0 or more, not {offset}.")
+        weights = as_weights(sample_weight)
+        row_ids, id_bytes = (None, 0) if ids is None else as_ids(ids)
+        names = column_names_of(points) if column_names is None else column_names
+        tables: Any = points
+        if is_one_table(points):
+            tables = [as_table(points)]
+            _require_one_each(len(tables[0]), row_ids, "INVALID_IDS", "ids")
+            _require_one_each(len(tables[0]), weights, "INVALID_WEIGHT", "weights")
+
+        requests, sent = Retrying(self, timeout), 0
+        end = await _offset(requests, dataset, producer) if offset is None else offset
+        try:
+            async for rows, row_weights in chunks(tables, weights, APPEND_BYTES, id_bytes + 8 * (weights is not None)):
+                request = AppendRequest(dataset=dataset, producer=producer, column_names=names)
+                if offset is None:
+                    request.at_end.CopyFrom(AtEnd(request_id=new_id(), not_before=end))
+                else:
+                    request.offset = end
+                if row_ids is not None:
+                    if sent + len(rows) > len(row_ids):
+                        _require_one_each(sent + len(rows), row_ids, "INVALID_IDS", "ids")
+                    request.ids.CopyFrom(write_ids(row_ids[sent : sent + len(rows)]))
+                write_chunk(rows, row_weights, request.chunk)
+                end, sent = (await requests.call("Append", request)).offset, sent + len(rows)
+            _require_one_each(sent, row_ids, "INVALID_IDS", "ids")
+        except PeaklineError as error:
+            if sent:
+                error.message = f"{error.message.rstrip('.')}. This call's first {sent:,} rows are stored."
+            raise
+        return end
+
+    async def offset(self, dataset: str, producer: str = DEFAULT_PRODUCER, *, timeout: float | None = None) -> int:
+        """Where a producer stopped: how many of its rows are durable."""
+        return await _offset(Retrying(self, timeout), dataset, producer)
+
+    async def describe_dataset(self, dataset: str, *, timeout: float | None = None) -> DatasetContents:
+        """A dataset's columns, and the rows of each producer."""
+        reply = await Retrying(self, timeout).call("DescribeDataset", DescribeDatasetRequest(dataset=dataset))
+        return DatasetContents.from_reply(reply)
+
+    async def list_datasets(self, *, page_size: int = 0, timeout: float | None = None) -> list[Dataset]:
+        """Every dataset in order of id, fetched `page_size` at a time."""
+        pages = Retrying(self, timeout).pages("ListDatasets", ListDatasetsRequest(page_size=page_size))
+        return [Dataset.from_message(dataset) async for page in pages for dataset in page.datasets]
+
+    async def delete_dataset(self, dataset: str, *, timeout: float | None = None) -> bool:
+        """False if there was none. Finished jobs keep their copy of its rows: `list_jobs(dataset=...)` finds them."""
+        return (await Retrying(self, timeout).call("DeleteDataset", DeleteDatasetRequest(dataset=dataset))).existed
+
+
+async def _offset(requests: Retrying, dataset: str, producer: str) -> int:
+    return (await requests.call("GetOffset", GetOffsetRequest(dataset=dataset, producer=producer))).offset
+
+
+def _require_one_each(rows: int, values: Any, reason: str, noun: str) -> None:
+    if values is not None and len(values) != rows:
+        raise InvalidArgument(reason, f"{rows:,} rows came with {len(values):,} {noun}: give one a row.")

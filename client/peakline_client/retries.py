@@ -1,0 +1,81 @@
+"""The one rule for trying again."""
+
+import random
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import closing
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from peakline_client.errors import PeaklineError, Unavailable
+from peakline_client.transports import Connected
+
+Outcome = TypeVar("Outcome")
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.05, 2.0
+
+
+class Retrying:
+    """The requests of one of the caller's calls, all of which must be harmless to repeat.
+
+    A request is sent again, after a growing pause, while the server is unavailable or its queue is full. The last
+    error is raised after the client's `retry_seconds` without success, or when `timeout` leaves no time for more.
+    """
+
+    def __init__(self, client: Connected, timeout: float | None) -> None:
+        self._transport = client._transport
+        self._patience = client.retry_seconds
+        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self.note_success()
+
+    async def call(self, name: str, request: Message) -> Any:
+        return await self.run(lambda: self._transport.call(name, request, self._remaining()))
+
+    async def replies(self, name: str, request: Message, *, on_reply: Callable[[Any], object] | None = None) -> list:
+        """All replies of the first stream that reaches its end. `on_reply` takes each at once instead."""
+
+        async def gather() -> list:
+            replies: list = []
+            with closing(self._transport.open(name, self._remaining(), request)) as stream:
+                while (reply := await stream.receive()) is not None:
+                    (on_reply or replies.append)(reply)
+            return replies
+
+        return await self.run(gather)
+
+    async def pages(self, name: str, request: Any) -> AsyncIterator[Any]:
+        while True:
+            yield (page := await self.call(name, request))
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def run(self, attempt: Callable[[], Awaitable[Outcome]]) -> Outcome:
+        while True:
+            try:
+                outcome = await attempt()
+            except PeaklineError as error:
+                if (pause := self._pause_after(error)) is None:
+                    raise
+                await self._transport.sleep(pause)
+            else:
+                self.note_success()
+                return outcome
+
+    def note_success(self) -> None:
+        self._failing_since: float | None = None
+        self._pause = FIRST_PAUSE
+
+    def _pause_after(self, error: PeaklineError) -> float | None:
+        if not (isinstance(error, Unavailable) or error.reason == "QUEUE_FULL" or error.retry_after is not None):
+            return None
+        now = time.monotonic()
+        self._failing_since = self._failing_since or now
+        pause = (error.retry_after or 0) + self._pause * random.uniform(0.5, 1)
+        self._pause = min(2 * self._pause, LONGEST_PAUSE)
+        limit = min(self._failing_since + self._patience, self._deadline or float("inf"))
+        return pause if now + pause < limit else None
+
+    def _remaining(self) -> float | None:
+        return None if self._deadline is None else self._deadline - time.monotonic()

@@ -1,0 +1,122 @@
+"""`peakline dataset`: keep rows on a server."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from peakline_client import Client
+from peakline_client.dataset_calls import DEFAULT_PRODUCER
+from peakline_service.cli.options import reading_options
+from peakline_service.cli.show import counted, progress_bar, say, show_table
+from peakline_service.cli.stored import File, TimeToLive, command_group, connected, moment, name_list, rows_like
+from peakline_service.files.columns import find_columns
+from peakline_service.files.formats import FileError, ReadOptions
+from peakline_service.files.table import Table
+
+app = command_group("Keep rows on a server, for stored jobs.")
+
+Dataset = Annotated[str, typer.Argument(help="The dataset's id.")]
+Producer = Annotated[str, typer.Option(help="Whose rows these are. Each producer's are counted from 0.")]
+
+
+@app.command()
+@connected
+def create(
+    dataset: Annotated[str | None, typer.Argument(help="Its id. By default one is made up.")] = None,
+    *,
+    ttl_seconds: TimeToLive = None,
+    client: Client,
+) -> None:
+    """Make a dataset, unless it exists, and print its id."""
+    say(client.create_dataset(dataset, ttl_seconds=ttl_seconds))
+
+
+@app.command()
+@reading_options
+@connected
+def append(
+    dataset: Dataset,
+    file: File,
+    *,
+    producer: Producer = DEFAULT_PRODUCER,
+    offset: Annotated[
+        int | None, typer.Option(min=0, help="The number of the first row, which makes a repeat harmless.")
+    ] = None,
+    ids: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids to return with labels.")] = None,
+    geographic: Annotated[
+        bool, typer.Option("--geographic", help="Find latitude and longitude, for haversine.")
+    ] = False,
+    reading: ReadOptions,
+    client: Client,
+) -> None:
+    """Add the rows of a file."""
+    if ids:
+        reading = replace(reading, exclude=",".join(filter(None, [reading.exclude, name_list([ids])])))
+    known_names = client.describe_dataset(dataset).column_names
+    with rows_like(known_names, file, reading, geographic=geographic) as (rows, names), progress_bar("appending"):
+        end = client.append(
+            dataset,
+            rows.points,
+            producer=producer,
+            offset=offset,
+            ids=_texts(rows.table(), ids) if ids else None,
+            sample_weight=rows.weights,
+            column_names=names,
+        )
+    say(f"Stored {counted(len(rows.points), 'row')}. The next offset of {producer!r} is {end}.")
+
+
+@app.command()
+@connected
+def offset(dataset: Dataset, *, producer: Producer = DEFAULT_PRODUCER, client: Client) -> None:
+    """Print where a producer stopped."""
+    say(str(client.offset(dataset, producer)))
+
+
+@app.command()
+@connected
+def describe(dataset: Dataset, *, client: Client) -> None:
+    """Show a dataset's columns and each producer's rows."""
+    found = client.describe_dataset(dataset)
+    say(f"{found.id}: {counted(found.rows, 'row')} of {counted(found.columns, 'column')}.")
+    say(f"Created {moment(found.created)}; expires {moment(found.expires)}.")
+    if found.column_names:
+        say(f"Columns: {', '.join(found.column_names)}")
+    show_table(["Producer", "Rows"], [[name, f"{rows:,}"] for name, rows in found.producers.items()])
+
+
+@app.command("list")
+@connected
+def list_all(*, client: Client) -> None:
+    """List the datasets."""
+    lines = [[found.id, moment(found.created), moment(found.expires)] for found in client.list_datasets()]
+    show_table(["Dataset", "Created", "Expires"], lines)
+
+
+@app.command()
+@connected
+def delete(
+    dataset: Dataset,
+    *,
+    with_jobs: Annotated[bool, typer.Option("--with-jobs", help="Also delete every job that was given it.")] = False,
+    client: Client,
+) -> None:
+    """Delete a dataset."""
+    say(f"Deleted the dataset {dataset}." if client.delete_dataset(dataset) else f"There is no dataset {dataset}.")
+    jobs = client.list_jobs(dataset=dataset)
+    if with_jobs:
+        for job in jobs:
+            client.delete_job(job.id)
+            say(f"Deleted the job {job.id}.")
+    elif jobs:
+        say(f"Its rows may remain in {counted(len(jobs), 'job')}: repeat this with --with-jobs to erase them.")
+
+
+def _texts(table: Table, name: str) -> np.ndarray:
+    """Ids stay text, so that 007 keeps its zeros and every file gives the same kind."""
+    (column,) = find_columns(name_list([name]), table.columns)
+    if blank := table.count(f"coalesce({column.text}, '') = ''"):
+        raise FileError(f"the column {column.title!r} lacks an id in {counted(blank, 'row')}")
+    return np.array([text for (text,) in table.fetch(f"SELECT {column.text} FROM cells")], object)

@@ -1,0 +1,166 @@
+"""`peakline job`: cluster stored datasets, and use the results."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from peakline_client import Client, InvalidArgument, Job, Result
+from peakline_service.cli.cluster import ROW_RESULTS
+from peakline_service.cli.options import clustering_options, reading_options, recut_options
+from peakline_service.cli.show import counted, progress_bar, say, show_clusters, show_table
+from peakline_service.cli.stored import File, TimeToLive, command_group, connected, moment, rows_like
+from peakline_service.files.destination import check_destinations
+from peakline_service.files.formats import FileError, ReadOptions, format_of
+from peakline_service.files.reading import Rows
+from peakline_service.files.writing import write_rows
+
+app = command_group("Cluster stored datasets, and use the results.")
+
+JobId = Annotated[str, typer.Argument(help="The job's id.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write each row's results to this file.")]
+
+
+@app.command()
+@clustering_options
+@connected
+def start(
+    datasets: Annotated[list[str], typer.Argument(help="The datasets' ids.")],
+    *,
+    request_id: Annotated[str | None, typer.Option(help="The job's id, which makes a repeat harmless.")] = None,
+    previous: Annotated[str | None, typer.Option(metavar="JOB", help="Carry on this job's cluster ids.")] = None,
+    ttl_seconds: TimeToLive = None,
+    clustering: dict[str, Any],
+    client: Client,
+) -> None:
+    """Start a job on the rows that the datasets hold now, and print its id."""
+    if clustering.get("metric") == "haversine":
+        for name in client.describe_dataset(datasets[0]).column_names[:1]:
+            if name.casefold().startswith(("lon", "lng")):
+                raise InvalidArgument("NOT_ON_GLOBE", f"{name!r} comes before latitude: append with --geographic.")
+    say(client.start_job(datasets, request_id=request_id, previous=previous, ttl_seconds=ttl_seconds, **clustering))
+
+
+@app.command()
+@connected
+def describe(job: JobId, *, client: Client) -> None:
+    """Show a job's state and inputs."""
+    found = client.describe_job(job)
+    _show_state(found)
+    say(f"Created {moment(found.created)}; expires {moment(found.expires)}; {counted(found.attempts, 'attempt')}.")
+    say(f"Options: {', '.join(f'{name} {value}' for name, value in found.options.items()) or 'the defaults'}.")
+    show_table(["Dataset", "Producer", "Rows"], [[*span[:2], f"{span.rows:,}"] for span in found.inputs])
+
+
+@app.command()
+@connected
+def watch(job: JobId, *, client: Client) -> None:
+    """Wait until a job has ended. The exit status is 0 if it succeeded."""
+    with progress_bar("connecting") as on_progress:
+        ended = client.watch(job, on_progress=on_progress)
+    _show_state(ended)
+    raise typer.Exit(ended.state != "succeeded")
+
+
+@app.command()
+@connected
+def result(job: JobId, *, output: Output = None, client: Client) -> None:
+    """Wait for a job, and show its clusters."""
+    _check_output(output)
+    with progress_bar("connecting") as on_progress:
+        found = client.result(job, on_progress=on_progress)
+    _present(found, client.describe_job(job), output)
+
+
+@app.command()
+@recut_options
+@connected
+def recut(job: JobId, *, output: Output = None, changes: dict[str, Any], client: Client) -> None:
+    """Show an auto job's clusters at another count or resolution."""
+    _check_output(output)
+    _present(client.recut(job, **changes), client.describe_job(job), output)
+
+
+@app.command()
+@reading_options
+@connected
+def assign(job: JobId, file: File, *, output: Output = None, reading: ReadOptions, client: Client) -> None:
+    """Label the rows of a file with a job's clusters."""
+    _check_output(output, file)
+    fitted = client.describe_job(job)
+    geographic = fitted.options.get("metric") == "haversine"
+    with rows_like(fitted.column_names, file, reading, geographic=geographic) as (rows, names):
+        found = client.assign(job, rows.points, column_names=names)
+        labels, firsts, sizes = np.unique(found.labels, return_index=True, return_counts=True)
+        counts = zip(
+            labels, found.cluster_ids[firsts], sizes, np.bincount(found.labels, found.noise)[labels], strict=True
+        )
+        show_table(["Label", "Cluster id", "Rows", "Noise"], [[f"{cell:.0f}" for cell in line] for line in counts])
+        if output:
+            columns = {"label": found.labels, "noise": found.noise, "confidence": found.confidence}
+            _write(output, rows, columns | {"cluster_id": found.cluster_ids})
+
+
+@app.command()
+@connected
+def cancel(job: JobId, *, client: Client) -> None:
+    """End a job unless it has ended."""
+    _show_state(client.cancel_job(job))
+
+
+@app.command("list")
+@connected
+def list_all(
+    *, dataset: Annotated[str | None, typer.Option(help="Only jobs that were given it.")] = None, client: Client
+) -> None:
+    """List the jobs."""
+    lines = [[job.id, job.state, f"{job.rows:,}", moment(job.created)] for job in client.list_jobs(dataset=dataset)]
+    show_table(["Job", "State", "Rows", "Created"], lines)
+
+
+@app.command()
+@connected
+def delete(job: JobId, *, client: Client) -> None:
+    """Stop and delete a job, with its result and every row that it kept."""
+    say(f"Deleted the job {job}." if client.delete_job(job) else f"There is no job {job}.")
+
+
+def _show_state(job: Job) -> None:
+    detail = f" ({job.stage}, {job.share:.0%})" if job.stage else f": {job.failure}" if job.failure else ""
+    say(f"{job.id}: {job.state}{detail}")
+
+
+def _check_output(output: Path | None, source: Path | None = None) -> None:
+    if output:
+        if format_of(output) == "npy" and not source:
+            raise FileError(f"cannot write {output}: .npy cannot hold producers' names. Choose another format")
+        check_destinations(source or Path(), [output])
+
+
+def _present(found: Result, job: Job, output: Path | None) -> None:
+    """The rows themselves stay on the server, so each is written as its place in its dataset, and its id."""
+    axes = job.column_names or [f"column{number + 1}" for number in range(found.centres.shape[1])]
+    show_clusters(found, axes, geographic=job.options.get("metric") == "haversine")
+    if not output:
+        return
+    from peakline_service.files.loading import load_columns  # imports DuckDB
+
+    datasets, producers, counts = zip(*job.inputs, strict=True)
+    places = {
+        "dataset": np.repeat(np.array(datasets, object), counts),
+        "producer": np.repeat(np.array(producers, object), counts),
+        "offset": np.concatenate([np.arange(count) for count in counts]),
+    } | ({} if found.ids is None else {"id": found.ids})
+    columns = {name: getattr(found, key) for name, key in ROW_RESULTS.items()}
+    if found.cluster_ids is not None:
+        columns["cluster_id"] = found.cluster_ids[found.labels]
+    with TemporaryDirectory(prefix="peakline-") as scratch:
+        _write(output, Rows(np.empty((job.rows, 0)), [], [], lambda: load_columns(places, Path(scratch))), columns)
+
+
+def _write(output: Path, rows: Rows, columns: dict[str, np.ndarray]) -> None:
+    with progress_bar("writing"):
+        notes = write_rows(output, rows, columns)
+    say(" ".join([f"Wrote {output}.", *notes]))

@@ -1,0 +1,97 @@
+"""One attempt at a stored job: load its rows, run it as any job is run, and store what came of it."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from peakline_client.errors import FailedPrecondition, NotFound
+from peakline_client.v1.jobs_pb2 import JOB_STATE_SUCCEEDED
+from peakline_client.v1.stored_pb2 import StoredInput, StoredJob, StoredOutcome
+from peakline_client.wire.fields import to_dict
+from peakline_engine import Clustering, InvalidInput, Runner
+from peakline_engine.matching import match_clusters
+from peakline_service.jobs.job import Job, Jobs
+from peakline_service.store.chunks import joined_ids
+from peakline_service.store.datasets import spans
+from peakline_service.store.jobs import row_count
+from peakline_service.store.models import Loaded, Models
+from peakline_service.store.records import Arrays
+from peakline_service.store.results import Results
+from peakline_service.store.tenants import Store, Tenant
+
+
+class Attempts:
+    def __init__(self, store: Store, jobs: Jobs, models: Models) -> None:
+        self._store = store
+        self._jobs = jobs
+        self._models = models
+
+    async def run(
+        self, tenant: Tenant, plan: StoredJob, results: Results, report: Callable[[str, float], None]
+    ) -> StoredOutcome:
+        """The outcome to propose, once everything that it names is durable."""
+        total = row_count(plan)
+        with self._jobs.admit(to_dict(plan.options), total) as job:
+            ids: list[Arrays] = []
+            for frozen in plan.inputs:
+                await self._load(tenant, frozen, job, ids, lambda: report("load", job.rows / total))
+            rows = job.view()
+            # Copying the rows mostly waits for the store, so it goes on beside the clustering.
+            copying = asyncio.ensure_future(self._store.do(lambda: results.save_input(rows, joined_ids(ids))))
+            try:
+                clustering, model = await job.run(report, keep_model=True)
+                assert model is not None
+                report("save", 0.0)
+                await self._store.do(results.save, clustering, model)
+            except BaseException:
+                with suppress(Exception):  # so that nothing is written after the attempt is cleared away
+                    await copying
+                raise
+            await copying
+            outcome = await self._name_clusters(tenant, plan, rows, clustering)
+        outcome.state, outcome.attempt = JOB_STATE_SUCCEEDED, results.attempt
+        return outcome
+
+    async def _load(
+        self, tenant: Tenant, frozen: StoredInput, job: Job, ids: list[Arrays], on_chunk: Callable[[], None]
+    ) -> None:
+        first_row = job.rows
+        try:
+            async for chunk in self._store.each(tenant.datasets.chunks(frozen)):
+                await job.add(chunk.rows, chunk.weights)
+                ids.append({name: array.copy() for name, array in chunk.ids.items()})  # a view would hold the rows
+                on_chunk()
+        except NotFound:
+            raise FailedPrecondition(
+                "DATASET_DELETED", f"The dataset {frozen.dataset.id!r} was deleted before the job had read it."
+            ) from None
+        except InvalidInput as error:
+            for span in spans(frozen):
+                if job.rows < first_row + span.row_count:
+                    place = f"Producer {span.producer!r} of dataset {span.dataset!r} starts at row {first_row}"
+                    raise InvalidInput(error.reason, f"{error}. {place}.") from None
+                first_row += span.row_count
+            raise
+
+    async def _name_clusters(
+        self, tenant: Tenant, plan: StoredJob, rows: np.ndarray, clustering: Clustering
+    ) -> StoredOutcome:
+        count = len(clustering.sizes)
+        if not plan.HasField("previous"):
+            return StoredOutcome(cluster_ids=range(count), lineage=secrets.token_hex(16), next_cluster_id=count)
+        previous = tenant.jobs.catalogue.referred(plan.previous)
+
+        def carry(earlier: Loaded, runner: Runner) -> StoredOutcome:
+            if earlier.results.job != previous:
+                raise previous.missing()
+            return tenant.jobs.carry_ids(earlier.outcome, match_clusters(earlier.model, rows, clustering, runner))
+
+        try:
+            return await self._models.use(tenant, previous.id, carry)
+        except NotFound:
+            raise FailedPrecondition(
+                "PREVIOUS_JOB_DELETED", f"The previous job {previous.id!r} was deleted before this one had finished."
+            ) from None
