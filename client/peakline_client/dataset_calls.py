@@ -2,19 +2,21 @@
 
 # ruff: noqa: ASYNC109 (the server is told the deadline)
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from peakline_client.errors import InvalidArgument, PeaklineError
-from peakline_client.points import Points, as_table, as_weights, chunks, column_names_of, is_one_table
+from peakline_client.points import Points, as_table, as_weights, chunks, column_names_of, each_table, is_one_table
 from peakline_client.retries import Retrying
 from peakline_client.row_ids import as_ids, write_ids
 from peakline_client.stored import Dataset, DatasetContents
 from peakline_client.transports import Connected
 from peakline_client.v1.datasets_pb2 import (
     AppendRequest,
+    AppendResponse,
     AtEnd,
     CreateDatasetRequest,
     DeleteDatasetRequest,
@@ -62,36 +64,26 @@ class DatasetCalls(Connected):
         """
         if offset is not None and offset < 0:
             raise InvalidArgument("INVALID_OFFSET", f"offset must be 0 or more, not {offset}.")
-        weights = as_weights(sample_weight)
-        row_ids, id_bytes = (None, 0) if ids is None else as_ids(ids)
         names = column_names_of(points) if column_names is None else column_names
+        upload = _Upload(AppendRequest(dataset=dataset, producer=producer, column_names=names), sample_weight, ids)
         tables: Any = points
         if is_one_table(points):
             tables = [as_table(points)]
-            _require_one_each(len(tables[0]), row_ids, "INVALID_IDS", "ids")
-            _require_one_each(len(tables[0]), weights, "INVALID_WEIGHT", "weights")
+            upload.require_one_each(len(tables[0]))
 
-        requests, sent = Retrying(self, timeout), 0
-        end = await _offset(requests, dataset, producer) if offset is None else offset
+        requests = Retrying(self, timeout)
+        upload.end = await _offset(requests, dataset, producer) if offset is None else offset
         try:
-            async for rows, row_weights in chunks(tables, weights, APPEND_BYTES, id_bytes + 8 * (weights is not None)):
-                request = AppendRequest(dataset=dataset, producer=producer, column_names=names)
-                if offset is None:
-                    request.at_end.CopyFrom(AtEnd(request_id=new_id(), not_before=end))
-                else:
-                    request.offset = end
-                if row_ids is not None:
-                    if sent + len(rows) > len(row_ids):
-                        _require_one_each(sent + len(rows), row_ids, "INVALID_IDS", "ids")
-                    request.ids.CopyFrom(write_ids(row_ids[sent : sent + len(rows)]))
-                write_chunk(rows, row_weights, request.chunk)
-                end, sent = (await requests.call("Append", request)).offset, sent + len(rows)
-            _require_one_each(sent, row_ids, "INVALID_IDS", "ids")
+            async for table in each_table(tables):
+                await requests.pipe("Append", upload.requests(table, offset), upload.acknowledge)
+            upload.require_one_each(upload.rows)
         except PeaklineError as error:
-            if sent:
-                error.message = f"{error.message.rstrip('.')}. This call's first {sent:,} rows are stored."
+            if upload.chunks > 1 or upload.acknowledged:
+                error.message = (
+                    f"{error.message.rstrip('.')}. Earlier rows may be stored: ask for the producer's offset."
+                )
             raise
-        return end
+        return upload.end
 
     async def offset(self, dataset: str, producer: str = DEFAULT_PRODUCER, *, timeout: float | None = None) -> int:
         """Where a producer stopped: how many of its rows are durable."""
@@ -116,6 +108,44 @@ async def _offset(requests: Retrying, dataset: str, producer: str) -> int:
     return (await requests.call("GetOffset", GetOffsetRequest(dataset=dataset, producer=producer))).offset
 
 
-def _require_one_each(rows: int, values: Any, reason: str, noun: str) -> None:
-    if values is not None and len(values) != rows:
-        raise InvalidArgument(reason, f"{rows:,} rows came with {len(values):,} {noun}: give one a row.")
+class _Upload:
+    """Turns the tables of one `append` into requests."""
+
+    def __init__(self, common: AppendRequest, weights: ArrayLike | None, ids: ArrayLike | None) -> None:
+        self.rows = self.chunks = 0  # made into requests so far
+        self.end = 0  # the latest offset that the producer is known to have reached
+        self.acknowledged = False
+        self._common = common
+        self._weights = as_weights(weights)
+        self._ids, id_bytes = (None, 0) if ids is None else as_ids(ids)
+        self._beside = id_bytes + 8 * (weights is not None)
+
+    async def requests(self, table: np.ndarray, offset: int | None) -> AsyncIterator[AppendRequest]:
+        self.require_one_each(self.rows + len(table), or_more=True)
+        # The server would refuse such a value only after storing the chunks before it.
+        if table.dtype.kind == "f" and len(table) and not np.isfinite([table.min(), table.max()]).all():
+            row, column = np.argwhere(~np.isfinite(table))[0]
+            raise InvalidArgument(
+                "NOT_FINITE",
+                f"row {self.rows + row}, column {column} is {table[row, column]}: fill it in or drop the row",
+            )
+        async for rows, _ in chunks([table], None, APPEND_BYTES, self._beside):
+            request, part = AppendRequest(), slice(self.rows, self.rows + len(rows))
+            request.CopyFrom(self._common)
+            if offset is None:
+                request.at_end.CopyFrom(AtEnd(request_id=new_id(), not_before=self.end))
+            else:
+                request.offset = offset + self.rows
+            if self._ids is not None:
+                request.ids.CopyFrom(write_ids(self._ids[part]))
+            write_chunk(rows, None if self._weights is None else self._weights[part], request.chunk)
+            self.rows, self.chunks = part.stop, self.chunks + 1
+            yield request
+
+    def acknowledge(self, reply: AppendResponse) -> None:
+        self.end, self.acknowledged = reply.offset, True
+
+    def require_one_each(self, rows: int, *, or_more: bool = False) -> None:
+        for values, reason, noun in ((self._ids, "INVALID_IDS", "ids"), (self._weights, "INVALID_WEIGHT", "weights")):
+            if values is not None and (len(values) < rows if or_more else len(values) != rows):
+                raise InvalidArgument(reason, f"{rows:,} rows came with {len(values):,} {noun}: give one a row.")

@@ -90,15 +90,19 @@ async def chunks(
         )
 
 
-async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any], size: int, beside: int) -> AsyncIterator[np.ndarray]:
+async def each_table(tables: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[np.ndarray]:
     if isinstance(tables, AsyncIterable):
         async for table in tables:
-            for chunk in _cut(as_table(table), size, beside):
-                yield chunk
+            yield as_table(table)
     else:
         for table in tables:
-            for chunk in _cut(as_table(table), size, beside):
-                yield chunk
+            yield as_table(table)
+
+
+async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any], size: int, beside: int) -> AsyncIterator[np.ndarray]:
+    async for table in each_table(tables):
+        for chunk in _cut(table, size, beside):
+            yield chunk
 
 
 def _cut(table: np.ndarray, size: int, beside: int) -> Iterator[np.ndarray]:

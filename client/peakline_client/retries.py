@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import closing
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from peakline_client.transports import Connected
 Outcome = TypeVar("Outcome")
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 2.0
+UNANSWERED_REQUESTS = 4
 
 
 class Retrying:
@@ -43,6 +45,27 @@ class Retrying:
             return replies
 
         return await self.run(gather)
+
+    async def pipe(self, name: str, requests: AsyncIterator[Message], on_reply: Callable[[Any], object]) -> None:
+        """Send requests that each get one reply, a few ahead. After a failure, the unanswered ones go again."""
+        unanswered: deque[Message] = deque()
+
+        async def send() -> None:
+            with closing(self._transport.open(name, self._remaining())) as stream:
+                for repeated in unanswered:
+                    await stream.send(repeated)
+                while True:
+                    if len(unanswered) < UNANSWERED_REQUESTS and (request := await anext(requests, None)) is not None:
+                        unanswered.append(request)
+                        await stream.send(request)
+                    elif unanswered:
+                        on_reply(await stream.receive())
+                        unanswered.popleft()
+                        self.note_success()
+                    else:
+                        return await stream.finish()
+
+        await self.run(send)
 
     async def pages(self, name: str, request: Any) -> AsyncIterator[Any]:
         while True:

@@ -47,6 +47,11 @@ class Stream:
         with _typed_errors():
             return await self._wait(lambda: next(self._call, None))
 
+    async def finish(self) -> None:
+        """Say that no more requests come, and wait for the call to end."""
+        self._outbox.put(None)
+        await self.receive()
+
     def close(self) -> None:
         """Cancel the call unless it has ended."""
         self._call.cancel()

@@ -14,7 +14,7 @@ from peakline_engine.runner import Task, one_blas_thread
 
 log = logging.getLogger(__name__)
 
-_ANSWER_SECONDS = 10
+_ANSWER_SECONDS = 5
 _POLL_SECONDS = 0.2
 _ATTEMPTS = 3
 
@@ -38,7 +38,7 @@ class DaskRemote:
         try:
             while (waiting or running) and not self._given_up:
                 check()
-                threads = self._workers()
+                threads = worker_threads(self._client)
                 ended = {
                     sent: running.pop(sent) for sent in list(running) if sent.done() or running[sent][1] not in threads
                 }
@@ -68,15 +68,6 @@ class DaskRemote:
             log.warning("Dask is not available for %d tasks, which run locally instead", len(left))
         return [tasks[number] for number in left]
 
-    def _workers(self) -> dict[str, int]:
-        """Their threads by address; none if the scheduler is lost."""
-        if self._client.status != "running":
-            return {}
-        try:
-            return self._client.nthreads(callback_timeout=_ANSWER_SECONDS)
-        except (OSError, RuntimeError):
-            return {}
-
     async def _run_on(self, worker: str, task: Task) -> list[Any]:
         (placed,) = await self._client.scatter([task], workers=[worker], direct=True, hash=False, asynchronous=True)
         outcome = self._client.submit(search_shard, placed, workers=[worker], pure=False)
@@ -85,6 +76,16 @@ class DaskRemote:
         finally:
             outcome.release()
             placed.release()
+
+
+def worker_threads(client: distributed.Client) -> dict[str, int]:
+    """By each worker's address; empty if the scheduler is lost."""
+    if client.status != "running":
+        return {}
+    try:
+        return client.nthreads(callback_timeout=_ANSWER_SECONDS)
+    except (OSError, RuntimeError):
+        return {}
 
 
 def search_shard(task: Task) -> list[Any]:

@@ -41,7 +41,7 @@ class DatasetServiceStub:
                 request_serializer=peakline_dot_v1_dot_datasets__pb2.CreateDatasetRequest.SerializeToString,
                 response_deserializer=peakline_dot_v1_dot_datasets__pb2.CreateDatasetResponse.FromString,
                 _registered_method=True)
-        self.Append = channel.unary_unary(
+        self.Append = channel.stream_stream(
                 '/peakline.v1.DatasetService/Append',
                 request_serializer=peakline_dot_v1_dot_datasets__pb2.AppendRequest.SerializeToString,
                 response_deserializer=peakline_dot_v1_dot_datasets__pb2.AppendResponse.FromString,
@@ -80,8 +80,9 @@ class DatasetServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Append(self, request, context):
-        """Adds one chunk to a producer's rows, wholly or not at all. The reply comes once the chunk is durable.
+    def Append(self, request_iterator, context):
+        """Adds chunks in order, each wholly or not at all, and replies to each once it is durable. A caller need not wait
+        for one reply before sending the next chunk. The first chunk that fails ends the call.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -123,7 +124,7 @@ def add_DatasetServiceServicer_to_server(servicer, server):
                     request_deserializer=peakline_dot_v1_dot_datasets__pb2.CreateDatasetRequest.FromString,
                     response_serializer=peakline_dot_v1_dot_datasets__pb2.CreateDatasetResponse.SerializeToString,
             ),
-            'Append': grpc.unary_unary_rpc_method_handler(
+            'Append': grpc.stream_stream_rpc_method_handler(
                     servicer.Append,
                     request_deserializer=peakline_dot_v1_dot_datasets__pb2.AppendRequest.FromString,
                     response_serializer=peakline_dot_v1_dot_datasets__pb2.AppendResponse.SerializeToString,
@@ -189,7 +190,7 @@ class DatasetService:
             _registered_method=True)
 
     @staticmethod
-    def Append(request,
+    def Append(request_iterator,
             target,
             options=(),
             channel_credentials=None,
@@ -199,8 +200,8 @@ class DatasetService:
             wait_for_ready=None,
             timeout=None,
             metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
+        return grpc.experimental.stream_stream(
+            request_iterator,
             target,
             '/peakline.v1.DatasetService/Append',
             peakline_dot_v1_dot_datasets__pb2.AppendRequest.SerializeToString,

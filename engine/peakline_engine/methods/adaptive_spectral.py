@@ -22,17 +22,18 @@ _NEIGHBOURS = (6, 8, 10, 12, 15, 20, 25, 30)
 _THRESHOLDS = (2, 3, 4, 5)
 _USUAL_MOST_CLUSTERS = 100
 _SPARE_VECTORS = 10
+_COMPONENT_FITNESS = 7.0  # slices of one long shape seldom reach this, and real clusters often do
 
 
 class Trial(NamedTuple):
     labels: np.ndarray
-    count: int
+    clusters: int
     neighbours: int
     fitness: float
     sound: bool  # every cluster is large enough, and none was forced on another
 
     def merit(self) -> tuple[bool, float, int, int]:
-        return self.sound, float(f"{self.fitness:.6g}"), self.count, -self.neighbours
+        return self.sound, float(f"{self.fitness:.6g}"), self.clusters, -self.neighbours
 
 
 class AdaptiveSpectral(Method):
@@ -74,7 +75,7 @@ class AdaptiveSpectral(Method):
             sample = _sample(graph, self.neighbour_count(MOST_NODES), runner)
             model = self._best_trial(sample, self._density(sample, runner)[1], runner)
             k = self.neighbours or min(model.neighbours * len(graph) // len(sample), _NEIGHBOURS[-1])
-            (best,) = self._trials(graph, density, k, {model.count}, runner)
+            (best,) = self._trials(_embed(graph, density, k, runner), k, {model.clusters})
         cutoff_distance = float(graph.space.measure(np.array(radius)))
         chosen = {"neighbours": best.neighbours, "cutoff_distance": cutoff_distance, "fitness": best.fitness}
         return Partition(best.labels, flag_noise(graph, best.labels, runner, self.noise_sensitivity), chosen=chosen)
@@ -90,7 +91,10 @@ class AdaptiveSpectral(Method):
         for done, k in enumerate(choices, 1):
             candidates = rank < rank[graph.neighbours[:, :k]].min(axis=1)
             counts = np.clip((tests & candidates).sum(axis=1), 2, self.max_clusters or _USUAL_MOST_CLUSTERS)
-            trials += self._trials(graph, density, k, set(counts.tolist()) if len(graph) > 3 else {1}, runner)
+            embedding = _embed(graph, density, k, runner)
+            trials += self._trials(embedding, k, set(counts.tolist()) if len(graph) > 3 else {1})
+            if not self.n_clusters and 1 < embedding.component_count <= (self.max_clusters or len(graph)):
+                trials += [whole._replace(fitness=_COMPONENT_FITNESS) for whole in self._trials(embedding, k, {1})]
             runner.report(0.6 * done / len(choices))
         return max(trials, key=Trial.merit)
 
@@ -104,9 +108,9 @@ class AdaptiveSpectral(Method):
         thresholds = _THRESHOLDS if self.peak_threshold is None else (self.peak_threshold,)
         return rank, np.array([measure > z * measure.std() for measure in measures for z in thresholds])
 
-    def _trials(self, graph: Graph, density: np.ndarray, k: int, counts: set[int], runner: Runner) -> Iterator[Trial]:
-        embedding = _embed(graph, density, k, runner)
-        apart = embedding.component_count
+    def _trials(self, embedding: Embedding, k: int, counts: set[int]) -> Iterator[Trial]:
+        """One for each count, which is first raised to the number of components."""
+        graph, apart = embedding.graph, embedding.component_count
         counts = {self.n_clusters or min(max(count, apart), self.max_clusters or len(graph)) for count in counts}
         by_score = self.eigenvectors == "laplacian_score" if self.eigenvectors else not self.n_clusters
         spare = _SPARE_VECTORS if by_score and max(counts) > apart else 0
@@ -115,7 +119,7 @@ class AdaptiveSpectral(Method):
         for count in sorted(counts):
             picked = np.argsort(scores[: max(count - apart, 0) + spare], kind="stable")
             labels, fitness = embedding.split(count, vectors[:, picked], restarts=5)
-            sound = count >= apart and np.bincount(labels, graph.weights).min() >= least_weight(graph, None)
+            sound = count >= apart and np.bincount(labels, graph.weights).min() >= least_weight(graph)
             yield Trial(labels, count, k, fitness, bool(sound))
 
 

@@ -9,7 +9,7 @@ from peakline_engine.jit import kernel
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.options import MinClusterSize, Neighbours
 from peakline_engine.parts.kmeans import cluster_means, kmeans
-from peakline_engine.parts.labelling import UNLABELLED, keep_largest, least_weight, vote
+from peakline_engine.parts.labelling import UNLABELLED, heaviest, keep_largest, least_weight, vote
 from peakline_engine.parts.natural import most_natural_eigenvalue, mutual_neighbours, natural_eigenvalue
 from peakline_engine.parts.noise import flag_noise
 from peakline_engine.rows.space import Arrays
@@ -48,10 +48,11 @@ class NaturalGraph(Method):
         components = _strong_components(graph, k, clean, runner)
         masses = np.bincount(components, graph.weights * clean)
         kept = masses >= least_weight(graph, self.min_cluster_size)
-        kept[np.argmax(masses >= masses.max() * (1 - 1e-9))] = True
+        kept[heaviest(masses)[0]] = True
         cores = np.where(kept, np.cumsum(kept) - 1, UNLABELLED)[components]
         runner.report(0.9)
-        labels = keep_largest(graph, vote(graph, cores, graph.neighbours, k, runner), self.n_clusters, runner)
+        labels = vote(graph, cores, graph.neighbours, k, runner)
+        labels = keep_largest(graph, labels, self.n_clusters, runner, self.min_cluster_size)
         noise = flag_noise(graph, labels, runner, self.noise_sensitivity)
         return Partition(labels, noise, cores == UNLABELLED, chosen={"neighbours": k, "natural_eigenvalue": eigenvalue})
 

@@ -8,7 +8,7 @@ from peakline_engine.jit import kernel
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.options import MinClusterSize, Neighbours, PairShare
 from peakline_engine.parts.cutoff import cutoff_radius, density_within, list_length
-from peakline_engine.parts.labelling import UNLABELLED, keep_largest, least_weight, vote
+from peakline_engine.parts.labelling import UNLABELLED, heaviest, keep_largest, least_weight, vote
 from peakline_engine.parts.natural import most_natural_eigenvalue, mutual_neighbours, natural_eigenvalue
 from peakline_engine.parts.noise import flag_noise
 from peakline_engine.parts.peaks import find_peaks, peaks_bytes
@@ -19,6 +19,7 @@ class NaturalPeaks(Method):
     """Each peak in turn claims all that it can reach through well-linked rows."""
 
     name = "natural_peaks"
+    auto_scale = "none"
 
     neighbours: Neighbours = None
     pair_share: PairShare = None
@@ -52,11 +53,12 @@ class NaturalPeaks(Method):
         masses = np.bincount(seed_of, graph.weights * relays)[seeds]
         centres = seeds[masses >= least_weight(graph, self.min_cluster_size)]
         if not len(centres):
-            centres = seeds[[np.argmax(masses >= masses.max() * (1 - 1e-9))]]
+            centres = seeds[heaviest(masses)[:1]]
         numbers = np.full(len(graph), UNLABELLED)
         numbers[centres] = np.arange(len(centres))
         cores = np.where(peaks.separation <= peaks.separation.mean(), numbers[seed_of], numbers)
-        labels = keep_largest(graph, vote(graph, cores, mutual, k, runner), self.n_clusters, runner)
+        labels = vote(graph, cores, mutual, k, runner)
+        labels = keep_largest(graph, labels, self.n_clusters, runner, self.min_cluster_size)
 
         noise = flag_noise(graph, labels, runner, self.noise_sensitivity)
         noise[centres] = False

@@ -9,12 +9,13 @@ from peakline_engine.parts.nearest import nearest_among
 from peakline_engine.runner import Runner
 
 UNLABELLED = -1
+_ROUNDING = 1 - 1e-9  # of sums of weights
 
 
-def least_weight(graph: Graph, min_cluster_size: float | None) -> float:
-    """What a cluster must weigh. The default, in rows of average weight, keeps outliers from becoming clusters."""
-    default = max(3, np.ceil(np.sqrt(len(graph)) / 2)) * graph.weights.mean()
-    return float(min_cluster_size or default) * (1 - 1e-9)  # sums of weights are rounded
+def least_weight(graph: Graph, at_most: float | None = None) -> float:
+    """What the core of a cluster must weigh, so that outliers do not become clusters."""
+    usual = max(3, np.ceil(np.sqrt(len(graph)) / 2)) * graph.weights.mean()
+    return float(min(usual, at_most or usual)) * _ROUNDING
 
 
 def vote(graph: Graph, labels: np.ndarray, voters: np.ndarray, k: int, runner: Runner) -> np.ndarray:
@@ -30,18 +31,27 @@ def vote(graph: Graph, labels: np.ndarray, voters: np.ndarray, k: int, runner: R
     return voted
 
 
-def keep_largest(graph: Graph, labels: np.ndarray, count: int | None, runner: Runner) -> np.ndarray:
-    """Keep the `count` heaviest clusters. Each other one joins, whole, the kept one with the closest row."""
-    masses = np.bincount(labels, graph.weights / graph.weights.max()).astype(np.float32)
-    if count is None or count == len(masses):
+def heaviest(masses: np.ndarray) -> np.ndarray:
+    """Places from heaviest to lightest. Masses that differ only by rounding keep their order."""
+    return np.argsort(-(masses / masses.max()).astype(np.float32), kind="stable")
+
+
+def keep_largest(
+    graph: Graph, labels: np.ndarray, count: int | None, runner: Runner, least: float | None = None
+) -> np.ndarray:
+    """Keep the `count` heaviest clusters that weigh `least`. Each other one joins, whole, the closest kept one."""
+    masses = np.bincount(labels, graph.weights)
+    heavy = max(1, int(np.count_nonzero(masses >= (least or 0) * _ROUNDING)))
+    count = count or heavy
+    if count == heavy == len(masses):
         return labels
-    if count > len(masses):
+    if count > heavy:
         raise InvalidInput(
             "INVALID_OPTION",
-            f"n_clusters is {count}, but this method finds only {len(masses)} and cannot split them: "
+            f"n_clusters is {count}, but this method finds only {heavy} and cannot split them: "
             "lower neighbours or min_cluster_size, or choose another method",
         )
-    kept = np.isin(labels, np.argsort(-masses, kind="stable")[:count])
+    kept = np.isin(labels, heaviest(masses)[:count])
     strays = np.flatnonzero(~kept)
     found, distances = nearest_among(graph.space, np.flatnonzero(kept), strays, runner)
     gaps, joined = np.full(len(masses), np.inf, np.float32), np.arange(len(masses))

@@ -1,5 +1,7 @@
 """The calls of `DatasetService`."""
 
+import asyncio
+
 import grpc
 
 from peakline_client.v1 import datasets_pb2 as contract
@@ -31,8 +33,16 @@ class DatasetService(DatasetServiceServicer):
         return contract.CreateDatasetResponse(dataset=lifetime(record))
 
     @answered
-    async def Append(self, request: contract.AppendRequest, context: Context) -> contract.AppendResponse:
-        return contract.AppendResponse(offset=await self._store.do(self._append, self._datasets(context), request))
+    async def Append(self, _requests: object, context: Context) -> None:
+        datasets = self._datasets(context)
+        coming = asyncio.ensure_future(context.read())
+        try:
+            while request := await coming:
+                coming = asyncio.ensure_future(context.read())  # the next chunk arrives while this one is written
+                offset = await self._store.do(self._append, datasets, request)
+                await context.write(contract.AppendResponse(offset=offset))
+        finally:
+            coming.cancel()
 
     @answered
     async def GetOffset(self, request: contract.GetOffsetRequest, context: Context) -> contract.GetOffsetResponse:
@@ -73,7 +83,7 @@ class DatasetService(DatasetServiceServicer):
     def _append(self, datasets: Datasets, request: contract.AppendRequest) -> int:
         if request.HasField("at_end"):
             encoded(request.at_end.request_id, "A request id")
-        first_row = min(request.offset or request.at_end.not_before, 2**62)
+        first_row = min(request.offset, 2**62)  # errors count rows from the offset, or else within the chunk
         chunk = Chunk.checked(read_array(request.chunk.rows), read_weights(request.chunk), request.ids, first_row)
         place = getattr(request, request.WhichOneof("place") or "", None)
         offset = datasets.append(request.dataset, request.producer, chunk, place, request.column_names)

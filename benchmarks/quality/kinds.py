@@ -1,0 +1,241 @@
+"""Generated data of kinds that the battery lacks. Each kind returns its clusters, and its background rows last."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+Random = np.random.Generator
+Parts = list[np.ndarray]
+
+
+def _between(random: Random, low: float, high: float) -> float:
+    return low * (high / low) ** random.random()
+
+
+def _rotation(random: Random, columns: int) -> np.ndarray:
+    return np.linalg.qr(random.normal(size=(columns, columns)))[0]
+
+
+def _with_background(random: Random, parts: Parts, share: float) -> Parts:
+    rows = np.vstack(parts)
+    low, high = np.quantile(rows, [0.002, 0.998], axis=0)
+    margin = 0.05 * (high - low)
+    return [*parts, random.uniform(low - margin, high + margin, (int(share * len(rows)), rows.shape[1]))]
+
+
+def _path(random: Random, length: float, bend: float) -> np.ndarray:
+    """400 even steps along a smooth curve from the origin."""
+    turning = np.interp(np.arange(400), np.linspace(0, 400, 5), random.normal(0, bend / 400, 5))
+    steps = np.exp(1j * (np.cumsum(turning) + random.uniform(0, 7))) * length / 400
+    return np.cumsum(np.c_[steps.real, steps.imag], axis=0)
+
+
+def _packed(random: Random, parts: Parts, gaps: Callable[[int, int], float]) -> Parts:
+    """Slide each part towards the first until it is about a gap away from one already placed."""
+    placed = [parts[0] - parts[0].mean(0)]
+    for index, part in enumerate(parts[1:], 1):
+        trees = [KDTree(other) for other in placed]
+        heading = _rotation(random, part.shape[1])[0] * random.choice([-1, 1])
+        reach = 2 * (np.abs(np.vstack(placed)).max() + np.ptp(part) + gaps(index, 0))
+        part = part - part.mean(0) + reach * heading
+        for _ in range(25):
+            room = min(tree.query(part[:: 1 + len(part) // 300])[0].min() - gaps(index, i) for i, tree in enumerate(trees))
+            if room < 0.02 * gaps(index, 0):
+                break
+            part = part - 0.9 * room * heading
+        placed.append(part)
+    return placed
+
+
+def _solid(random: Random, spacing: float, even: bool, longest: float = 25) -> np.ndarray:
+    """A box, an ellipse or a bent band, filled at random or as evenly as a hand would."""
+    area = _between(random, 40, 350) if even else _between(random, 100, 1500)
+    aspect = _between(random, 1, longest)
+    width = max(np.sqrt(area / aspect), 1.5)
+    length = area / width
+    if even:
+        rows = np.mgrid[-length:length, -length:length].reshape(2, -1).T
+        rows = rows + random.normal(size=rows.shape) * random.uniform(0.02, 0.3)
+    else:
+        rows = random.uniform(-length, length, (int(4 * length**2), 2))
+    if aspect > 4:
+        path = _path(random, length, min(aspect / 3, 5))
+        inside = KDTree(path - path.mean(0)).query(rows, distance_upper_bound=width)[0] < width / 2
+    else:
+        inside = np.linalg.norm(rows / [length, width], random.choice([2, np.inf]), axis=1) < 0.55
+    return spacing * rows[inside] @ _rotation(random, 2)
+
+
+def solids(random: Random) -> Parts:
+    """Filled shapes close together, usually over background noise."""
+    spacings = _between(random, 1, 2) ** random.random(random.integers(2, 9))
+    gap = random.uniform(2.2, 5)
+    parts = _packed(random, [_solid(random, s, False) for s in spacings], lambda a, b: gap * spacings[[a, b]].max())
+    return _with_background(random, parts, random.choice([0, 0.05, 0.1, 0.2]))
+
+
+def drawn(random: Random) -> Parts:
+    """Few, evenly spaced rows, as in figures drawn by hand."""
+    spacings = _between(random, 1, 3) ** random.random(random.integers(2, 7))
+    gap = random.uniform(1.5, 3.5)
+    parts = _packed(random, [_solid(random, s, True) for s in spacings], lambda a, b: gap * spacings[[a, b]].max())
+    return _with_background(random, parts, 0)
+
+
+def curves(random: Random) -> Parts:
+    """Thin curves: nested rings, interlocking moons or free strokes."""
+    count, rows, form = random.integers(2, 5), int(_between(random, 100, 1200)), random.integers(3)
+    even, blur = random.random() < 0.3, _between(random, 0.01, 0.17)
+    along = [np.linspace(0, 1, rows, endpoint=False) if even else random.random(rows) for _ in range(count)]
+    if form == 0:
+        lines = [(i + 1) * np.c_[np.cos(2 * np.pi * t), np.sin(2 * np.pi * t)] for i, t in enumerate(along)]
+    elif form == 1:
+        lines = [1.6 * np.c_[np.cos(np.pi * t) + 1.2 * i, (-1) ** i * (np.sin(np.pi * t) - 0.2)] for i, t in enumerate(along[:2])]
+    else:
+        strokes = [_path(random, random.uniform(3, 12), 4) for _ in along]
+        strokes = _packed(random, strokes, lambda a, b: 1.0)
+        lines = [np.c_[[np.interp(t * 399, np.arange(400), c) for c in s.T]].T for s, t in zip(strokes, along, strict=True)]
+    parts = [line + random.normal(0, blur, line.shape) for line in lines]
+    return _with_background(random, parts, random.choice([0, 0, 0.06]))
+
+
+def _mixture(random: Random, sizes: np.ndarray, columns: int, apart: float, stretch: float, tails: float) -> Parts:
+    """Stretched blobs, each as close to another as `apart` deviations along the line between them allows."""
+    shapes = [stretch ** random.random((columns, 1)) * _rotation(random, columns) for _ in sizes]
+    centres = [np.zeros(columns)]
+    for shape in shapes[1:]:
+        heading, centre = random.normal(size=columns), centres[random.integers(len(centres))] + 1e-6
+        while any(
+            2 * ((centre - c) ** 2).sum() < apart * (np.linalg.norm(shape @ (centre - c)) + np.linalg.norm(s @ (centre - c)))
+            for c, s in zip(centres, shapes, strict=False)
+        ):
+            centre = centre + 0.2 * heading / np.linalg.norm(heading)
+        centres.append(centre)
+    return [
+        centre + random.normal(size=(n, columns)) @ shape / np.sqrt(random.chisquare(tails, (n, 1)) / tails)
+        for centre, shape, n in zip(centres, shapes, sizes.astype(int), strict=True)
+    ]
+
+
+def ellipses(random: Random) -> Parts:
+    """Stretched blobs of uneven size, some with heavy tails, some over background noise."""
+    sizes = _between(random, 40, 400) * _between(random, 1, 6) ** random.random(int(_between(random, 2, 25)))
+    parts = _mixture(random, sizes, random.choice([2, 2, 3]), random.uniform(4, 8), _between(random, 1, 5), random.choice([6, 99]))
+    return _with_background(random, parts, random.choice([0, 0, 0.1]))
+
+
+def packed(random: Random) -> Parts:
+    """Blobs that touch several others at once, on a loose grid."""
+    count, columns = int(_between(random, 2, 40)), random.choice([2, 2, 2, 3])
+    grid = np.indices([7] * columns).reshape(columns, -1).T - 3.0
+    grid[:, 0] += grid[:, 1] % 2 * random.choice([0, 0.5])
+    centres = grid[np.argsort(np.linalg.norm(grid + random.normal(0, 0.4, grid.shape), axis=1))[:count]]
+    centres = (centres + random.normal(0, 0.05, centres.shape)) * random.uniform(3.6, 5.5)
+    sizes = _between(random, 40, 3000 / count**0.6) * _between(random, 1, 3) ** -random.random(count)
+    shapes = [1.4 ** random.uniform(-0.7, 0.3, (columns, 1)) * _rotation(random, columns) for _ in centres]
+    parts = [c + random.normal(size=(int(n), columns)) @ s for c, n, s in zip(centres, sizes, shapes, strict=True)]
+    return _with_background(random, parts, 0)
+
+
+def necked(random: Random) -> Parts:
+    """Compact filled shapes that meet at a point or a corner."""
+    even, gap = random.random() < 0.6, random.uniform(0.6, 1.6)
+    parts = [_solid(random, random.uniform(0.85, 1.15), even, 2) for _ in range(random.integers(2, 7))]
+    return _with_background(random, _packed(random, parts, lambda a, b: gap), 0)
+
+
+def lumpy(random: Random) -> Parts:
+    """Shapes that lie well apart, but whose density wavers inside, as that of real data does."""
+    parts = []
+    for _ in range(random.integers(2, 7)):
+        rows = _solid(random, 1, False)
+        waves = random.normal(size=(2, 6)) / random.uniform(1.5, 4)
+        if random.random() < 0.3:
+            walk = np.cumsum(random.normal(size=rows.shape), axis=0)
+            parts.append(0.5 * walk + random.normal(size=rows.shape))
+        else:
+            parts.append(rows + random.uniform(0.1, 0.3) * np.sin(rows @ waves) @ waves.T / (waves**2).sum() * 6)
+    gap = random.uniform(5, 12)
+    return _with_background(random, _packed(random, parts, lambda a, b: gap), random.choice([0, 0, 0.05]))
+
+
+def measurements(random: Random) -> Parts:
+    """Small tables: a few overlapping classes in several correlated columns."""
+    sizes = _between(random, 35, 200) * 3 ** random.random(random.integers(2, 7))
+    columns = int(_between(random, 4, 25))
+    parts = _mixture(random, sizes, columns, random.uniform(3.3, 6), _between(random, 1.5, 5), random.choice([8, 99]))
+    return _with_background(random, parts, 0)
+
+
+def crowds(random: Random) -> Parts:
+    """Touching blobs of thousands of rows each."""
+    sizes = _between(random, 1500, 5000) * 2 ** random.random(random.integers(2, 6))
+    parts = _mixture(random, sizes, random.choice([2, 2, 3, 8]), random.uniform(3.5, 6), _between(random, 1, 2), 99)
+    return _with_background(random, parts, random.choice([0, 0, 0.05]))
+
+
+def topics(random: Random) -> Parts:
+    """Like text embeddings: unit vectors, related topics in families, a few strong directions in each topic."""
+    count, columns = int(_between(random, 4, 60)), 96
+    families = random.normal(size=(1 + count // 4, columns))
+    apart, lumps, parts = random.uniform(0.4, 0.8), random.uniform(0, 0.45), []
+    for size in (_between(random, 30, 120) * 3 ** random.random(count)).astype(int):
+        directions = random.normal(size=(20, columns)) * np.arange(1, 21)[:, None] ** -0.6 / 2
+        spread = random.normal(size=(size, 20)) @ directions + random.normal(0, 0.3, (size, columns))
+        wordings = random.normal(size=(2 + size // 30, columns)) * lumps
+        spread += wordings[random.integers(len(wordings), size=size)]
+        centre = 0.7 * families[random.integers(len(families))] + apart * random.normal(size=columns)
+        rows = centre + spread * random.lognormal(0, 0.25, (size, 1))
+        parts.append(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+    return _with_background(random, parts, 0)
+
+
+def whole(random: Random) -> Parts:
+    """One cluster: a filled shape, a stroke, a box, or a cloud with light or heavy tails in up to 50 columns."""
+    rows, columns = int(_between(random, 60, 6000)), int(_between(random, 1, 50))
+    forms = [
+        lambda: _solid(random, 1, random.random() < 0.5),
+        lambda: _path(random, 10, 4)[random.integers(400, size=rows)] + random.normal(0, _between(random, 0.03, 0.4), (rows, 2)),
+        lambda: random.random((rows, columns)),
+        lambda: _mixture(random, np.array([rows]), columns, 0, _between(random, 1, 5), random.choice([5, 99]))[0],
+    ]
+    return _with_background(random, [forms[random.integers(4)]()], 0)
+
+
+def handfuls(random: Random) -> Parts:
+    """A few dozen rows in all: one group, or a few that lie well apart."""
+    count = random.integers(1, 5)
+    sizes = random.integers(5, 16, count) * (random.integers(1, 5) if count == 1 else 1)
+    parts = _mixture(random, sizes, random.choice([1, 2, 2, 4]), _between(random, 7, 30), 1.5, 99)
+    return _with_background(random, parts, 0)
+
+
+def rounded(random: Random) -> Parts:
+    """Blobs or one cloud on a coarse grid, so that most rows have copies."""
+    count, columns = random.integers(1, 6), random.choice([1, 2, 2, 3])
+    sizes = _between(random, 100, 3000) * 2 ** random.random(count)
+    step = _between(random, 0.15, 1.2) / (4 if columns == 1 else 1)
+    parts = _mixture(random, sizes, columns, random.uniform(5, 12), _between(random, 1, 2), 99)
+    return _with_background(random, [np.round(part / step) for part in parts], 0)
+
+
+def vast(random: Random) -> Parts:
+    """Tens of thousands of rows without inner structure, where chance has the most places to make a valley."""
+    columns = random.choice([1, 1, 2, 2, 2, 3, 6, 12])
+    rows = int(_between(random, 30_000, 120_000) / max(1, columns / 3))
+    draw = random.choice([random.random, random.standard_normal])
+    return _with_background(random, [draw((rows, columns))], 0)
+
+
+KINDS = [solids, drawn, curves, ellipses, packed, necked, lumpy, measurements, topics, whole, handfuls, rounded]
+LARGE_KINDS = [crowds, vast]
+
+
+def generate(seed: int) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """The kind's name, the rows and the labels (-1 for background) of 24 sets of each kind, or 6 of a large one."""
+    for number, kind in enumerate(KINDS + LARGE_KINDS):
+        for index in range(6 if kind in LARGE_KINDS else 24):
+            parts = kind(np.random.default_rng([seed, number, index]))
+            labels = np.repeat([*range(len(parts) - 1), -1], [len(part) for part in parts])
+            yield kind.__name__, np.vstack(parts), labels
