@@ -5,6 +5,7 @@ import numpy as np
 from peakline_engine.jit import kernel
 from peakline_engine.methods.base import Partition
 from peakline_engine.model import Clusters
+from peakline_engine.parts.grouping import group_rows
 from peakline_engine.rows.space import Arrays, Space, squared_distance
 from peakline_engine.runner import Runner
 
@@ -19,9 +20,9 @@ def summarise(space: Space, weights: np.ndarray, partition: Partition, runner: R
     numbers[by_mass] = np.arange(len(by_mass))
     labels, count = numbers[partition.labels], len(by_mass)
 
-    starts, members = _members(labels, ~partition.noise, count)
-    if (all_noise := starts[1:-1] == starts[:-2]).any():
-        starts, members = _members(labels, ~partition.noise | all_noise[labels], count)
+    starts, members = group_rows(np.where(partition.noise, -1, labels), count)
+    if (all_noise := starts[1:] == starts[:-1]).any():
+        starts, members = group_rows(np.where(partition.noise & ~all_noise[labels], -1, labels), count)
     typical, radii = np.empty((count, REPRESENTATIVES), np.int64), np.empty(count)
     typical[:, 0] = -1 if partition.peaks is None else partition.peaks[by_mass]
     size = 1 + count * 16384 // len(space)
@@ -31,20 +32,6 @@ def summarise(space: Space, weights: np.ndarray, partition: Partition, runner: R
     linkage[:, :2] = np.r_[numbers, count : 2 * count][linkage[:, :2].astype(int)]
     border = np.zeros(len(space), bool) if partition.border is None else partition.border
     return Clusters(labels, partition.noise, border, np.asarray(partition.confidence, "f4"), typical, radii, linkage)
-
-
-@kernel
-def _members(labels: np.ndarray, counted: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    starts, members = np.zeros(count + 2, np.int64), np.empty(len(labels), np.int32)
-    for point in range(len(labels)):
-        starts[labels[point] + 2] += counted[point]
-    for cluster in range(count):
-        starts[cluster + 2] += starts[cluster + 1]
-    for point in range(len(labels)):
-        if counted[point]:
-            members[starts[labels[point] + 1]] = point
-            starts[labels[point] + 1] += 1
-    return starts, members
 
 
 @kernel

@@ -3,8 +3,11 @@
 import numpy as np
 
 from peakline_engine.graph import Graph
+from peakline_engine.jit import summing_kernel
+from peakline_engine.runner import Runner
 
 _SAMPLE_ROWS = 20_000
+_SHARING_NEIGHBOURS = 4  # a row's weight counts together with theirs, so that uneven weights make no peaks
 
 
 def intrinsic_dimension(graph: Graph) -> float:
@@ -18,7 +21,30 @@ def intrinsic_dimension(graph: Graph) -> float:
     return float(np.clip(expected / max(growth, 1e-9), 1, 50))
 
 
-def log_density(graph: Graph, dimension: float) -> np.ndarray:
-    """The log of each row's density, up to a constant."""
-    copies = graph.weights / graph.weights.min()
-    return np.log(copies) - min(dimension, 4) * np.log(graph.distances.mean(1, dtype=np.float64))
+def log_density(graph: Graph, dimension: float, runner: Runner) -> np.ndarray:
+    """The log of each row's density, up to a constant, as float32."""
+    density, tables = np.empty(len(graph), np.float32), (graph.neighbours, graph.distances, graph.weights)
+    runner.blocks(_log_density, len(graph), *tables, graph.weights.min(), min(dimension, 4.0), density, size=32768)
+    return density
+
+
+@summing_kernel
+def _log_density(
+    start: int,
+    stop: int,
+    neighbours: np.ndarray,
+    distances: np.ndarray,
+    weights: np.ndarray,
+    lightest: float,
+    dimension: float,
+    density: np.ndarray,
+) -> None:
+    k = neighbours.shape[1]
+    near = min(k, _SHARING_NEIGHBOURS)
+    for row in range(start, stop):
+        mass, radius = weights[row], 0.0
+        for rank in range(near):
+            mass += weights[neighbours[row, rank]]
+        for rank in range(k):
+            radius += distances[row, rank]
+        density[row] = np.log(mass / lightest) - dimension * np.log(radius / k)

@@ -1,0 +1,108 @@
+"""Step 1: weigh the graph's ties, and let each row climb to a density peak. The rows of a peak are its basin."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peakline_engine.graph import Graph
+from peakline_engine.jit import kernel
+from peakline_engine.parts.density import intrinsic_dimension, log_density
+from peakline_engine.parts.grouping import group_rows, number_owners
+from peakline_engine.runner import Runner
+
+_SCALE_NEIGHBOURS, _CLIMB_NEIGHBOURS = 10, 4
+_WEAKEST_TIE = 1e-12
+_DENSITY_RANGE = 70  # its exponential must fit a float32
+_SLOTS = 4096
+
+
+class Basins(NamedTuple):
+    ties: np.ndarray  # float32, one for each neighbour; 0 for those too far to be linked
+    own_density: np.ndarray  # its log
+    density: np.ndarray  # the same, evened out over the ties
+    dimension: float
+    of_row: np.ndarray
+    starts: np.ndarray  # where each basin's rows begin in `members`
+    members: np.ndarray
+    peaks: np.ndarray
+
+
+def find_basins(graph: Graph, reach: float, runner: Runner, climb: bool = True) -> Basins:
+    """Rows farther apart than `reach` get no tie. Without `climb`, each row is a basin."""
+    rows, dimension = len(graph), intrinsic_dimension(graph)
+    own = log_density(graph, dimension, runner)
+    usual = np.sort(own[:: 1 + rows // 256])
+    own = np.clip(own - usual[len(usual) // 2], -_DENSITY_RANGE, _DENSITY_RANGE)
+    scale, density = np.empty((2, rows), np.float32)
+    ties, parent = np.empty(graph.neighbours.shape, np.float32), np.empty(rows, np.int32)
+    runner.blocks(_scale, rows, graph.distances, scale, size=65536)
+    with runner.until(0.4):
+        runner.blocks(_tie, rows, graph.neighbours, graph.distances, reach, scale, own, ties, density)
+    nearest = min(_CLIMB_NEIGHBOURS, max(1, graph.neighbours.shape[1] // 3)) * climb
+    runner.blocks(_climb, rows, graph.neighbours, nearest, ties, density, parent, size=65536)
+    peaks, basin = np.flatnonzero(parent == np.arange(rows, dtype=np.int32)), number_owners(parent)
+    return Basins(ties, own, density, dimension, basin, *group_rows(basin, len(peaks)), peaks)
+
+
+@kernel
+def _scale(start: int, stop: int, distances: np.ndarray, scale: np.ndarray) -> None:
+    count = min(_SCALE_NEIGHBOURS, distances.shape[1])
+    for row in range(start, stop):
+        total = 0.0
+        for rank in range(count):
+            total += distances[row, rank]
+        scale[row] = total / count
+
+
+@kernel
+def _tie(
+    start: int,
+    stop: int,
+    neighbours: np.ndarray,
+    distances: np.ndarray,
+    reach: float,
+    scale: np.ndarray,
+    own: np.ndarray,
+    ties: np.ndarray,
+    density: np.ndarray,
+) -> None:
+    """A self-tuning kernel times the cube of the share of common neighbours."""
+    k = neighbours.shape[1]
+    known = np.zeros(_SLOTS, np.uint8)  # a small hash set: the odd clash adds one common neighbour
+    for row in range(start, stop):
+        for rank in range(k):
+            known[neighbours[row, rank] & (_SLOTS - 1)] = 1
+        known[row & (_SLOTS - 1)] = 1
+        total, around = _WEAKEST_TIE, _WEAKEST_TIE * own[row]
+        for rank in range(k):
+            other, distance, common = np.uint32(neighbours[row, rank]), distances[row, rank], 1
+            for place in range(k):
+                common += known[np.uint32(neighbours[other, place]) & np.uint32(_SLOTS - 1)]
+            share = common / (k + 1)
+            closeness = np.exp(np.float32(-0.5) * (distance / scale[row]) * (distance / scale[other]))
+            tie = ties[row, rank] = (closeness * share * share * share + _WEAKEST_TIE) * (distance <= reach)
+            total, around = total + tie, around + tie * own[other]
+        density[row] = (own[row] + around / total) / 2
+        for rank in range(k):
+            known[neighbours[row, rank] & (_SLOTS - 1)] = 0
+        known[row & (_SLOTS - 1)] = 0
+
+
+@kernel
+def _climb(
+    start: int,
+    stop: int,
+    neighbours: np.ndarray,
+    nearest: int,
+    ties: np.ndarray,
+    density: np.ndarray,
+    parent: np.ndarray,
+) -> None:
+    """Each row follows its strongest tie to a denser row among its nearest few."""
+    for row in range(start, stop):
+        parent[row], strongest = row, 0.0
+        for rank in range(nearest):
+            other = neighbours[row, rank]
+            uphill = density[other] > density[row] or (density[other] == density[row] and other < row)
+            if uphill and ties[row, rank] > strongest:
+                parent[row], strongest = other, ties[row, rank]

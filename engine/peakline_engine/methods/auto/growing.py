@@ -1,0 +1,65 @@
+"""From the graph to the hierarchy, step by step."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from peakline_engine.graph import Graph
+from peakline_engine.methods.auto.basins import Basins
+from peakline_engine.methods.auto.borders import ROWS, Borders, find_borders
+from peakline_engine.methods.auto.cutting import cut
+from peakline_engine.methods.auto.evidence import Rule
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, Hierarchy
+from peakline_engine.methods.auto.joining import join_islands
+from peakline_engine.methods.auto.measures import measure
+from peakline_engine.methods.auto.merging import merge
+from peakline_engine.methods.auto.voting import vote
+from peakline_engine.parts.noise import flag_noise
+from peakline_engine.runner import Runner
+
+_PILE_COPIES = 15  # times the median weight
+
+
+class Survey(NamedTuple):
+    """All that does not depend on the rule's evidence."""
+
+    basins: Basins
+    borders: Borders
+    links: np.ndarray  # those of the merges, then those between islands
+    measures: dict[str, np.ndarray]  # of the merges
+    apart: np.ndarray  # the evidence of the links between islands
+
+
+def survey(graph: Graph, basins: Basins, order: np.ndarray, runner: Runner) -> Survey:
+    borders = find_borders(graph, basins, runner)
+    children = merge(borders, order[0] + order[1] / basins.dimension)
+    runner.report(0.7)
+    links, measures = measure(graph, basins, borders, children, runner)
+    joins, apart = join_islands(graph.space.subset(basins.peaks), basins.density[basins.peaks], links, runner)
+    return Survey(basins, borders, np.vstack([links, joins]), measures, apart)
+
+
+def judge(found: Survey, rule: Rule) -> Hierarchy:
+    evidence = np.append(rule.weigh(np.array(list(found.measures.values()), np.float32).T), found.apart)
+    basin, rows = found.basins.of_row, found.borders.inside[:, ROWS].copy()
+    return Hierarchy(found.links, evidence, rows, basin, basin, np.ones(len(basin), "f4"), found.basins.own_density)
+
+
+def refine(tree: Hierarchy, graph: Graph, found: Survey, runner: Runner) -> Hierarchy:
+    """Smooth the borders of the default cut, and set piles apart."""
+    cluster = cut(tree).cluster
+    with runner.until(0.95):
+        tree = vote(tree, cluster, found.borders.ends, graph.neighbours, found.basins.ties, runner)
+    weights = graph.weights
+    if weights.max() < _PILE_COPIES * weights.min():
+        return tree
+    # A pile is a row with many copies that would be noise without them.
+    lonely = flag_noise(replace(graph, weights=np.ones(len(graph))), cluster[tree.basin], runner)
+    piles = np.flatnonzero(lonely & (weights >= _PILE_COPIES * np.median(weights)))
+    basin, own = tree.basin.copy(), len(tree.rows) + np.arange(len(piles), dtype=np.int32)
+    links, basin[piles] = np.vstack([tree.links, np.column_stack([own, basin[piles]])]), own
+    evidence = np.append(tree.evidence, np.full(len(piles), tree.evidence.max(initial=LIMIT + 1)))
+    rows = np.bincount(basin, minlength=len(links) + 1) * 1.0
+    rows[own] = FEWEST_ROWS
+    return tree._replace(links=links, evidence=evidence, rows=rows, basin=basin)

@@ -1,0 +1,64 @@
+"""Step 6: smooth the jagged borders of basins, by letting the rows between clusters vote."""
+
+import numpy as np
+
+from peakline_engine.jit import kernel
+from peakline_engine.methods.auto.hierarchy import Hierarchy
+from peakline_engine.runner import Runner
+
+ROUNDS = 10
+
+
+def vote(
+    tree: Hierarchy, cluster: np.ndarray, ends: np.ndarray, neighbours: np.ndarray, ties: np.ndarray, runner: Runner
+) -> Hierarchy:
+    """Votes spread along the ties. A row that changes its cluster moves to a neighbour's basin."""
+    disputed = np.zeros(len(cluster), bool)
+    disputed[ends[np.not_equal(*cluster[ends.T])]] = True
+    voters = np.flatnonzero(disputed.take(tree.basin))
+    basin, rival, share = state = tree.basin.copy(), tree.basin.copy(), np.ones(len(tree.basin), np.float32)
+    outcome = np.empty(len(voters), np.int32), np.empty(len(voters), np.int32), np.empty(len(voters), np.float32)
+    for _ in range(ROUNDS if len(voters) else 0):
+        runner.blocks(_poll, len(voters), voters, neighbours, ties, cluster, tree.basin, *state, *outcome)
+        basin[voters], rival[voters], share[voters] = outcome
+    return tree._replace(basin=basin, rival=rival, share=share, rows=np.bincount(basin, minlength=len(cluster)) * 1.0)
+
+
+@kernel
+def _poll(
+    start: int,
+    stop: int,
+    voters: np.ndarray,
+    neighbours: np.ndarray,
+    ties: np.ndarray,
+    cluster: np.ndarray,
+    home: np.ndarray,
+    basin: np.ndarray,
+    rival: np.ndarray,
+    share: np.ndarray,
+    new_basin: np.ndarray,
+    new_rival: np.ndarray,
+    new_share: np.ndarray,
+) -> None:
+    """Each row keeps only its two leading clusters, so the work does not grow with their number."""
+    votes, named = np.zeros(len(cluster), np.float32), np.empty(2 * neighbours.shape[1] + 1, np.int32)
+    for place in range(start, stop):
+        row, count, total = voters[place], 1, np.float32(1e-30)
+        named[0], votes[cluster[home[row]]] = home[row], total
+        for rank in range(neighbours.shape[1]):
+            other, tie = neighbours[row, rank], ties[row, rank]
+            total += tie
+            for choice, amount in ((basin[other], tie * share[other]), (rival[other], tie - tie * share[other])):
+                if amount > 0:
+                    if votes[cluster[choice]] == 0:
+                        named[count], count = choice, count + 1
+                    votes[cluster[choice]] += amount
+        first = second = home[row]
+        most = next_most = np.float32(0)
+        for choice in named[:count]:
+            amount, votes[cluster[choice]] = votes[cluster[choice]], 0
+            if amount > most:
+                first, second, most, next_most = choice, first, amount, most
+            elif amount > next_most:
+                second, next_most = choice, amount
+        new_basin[place], new_rival[place], new_share[place] = first, second, most / (most + next_most)
