@@ -32,6 +32,9 @@ class Metrics:
         self.noise = Histogram(
             "peakline_job_noise_ratio", "Share of a job's rows that are noise.", buckets=_SHARES, registry=registry
         )
+        self.dask_jobs = Counter(
+            "peakline_dask_jobs_total", "Jobs meant for Dask, by where they searched.", ["place"], registry=registry
+        )
         self.appended_rows = Counter("peakline_appended_rows_total", "Rows acknowledged.", registry=registry)
         self.appended_bytes = Counter("peakline_appended_bytes_total", "Bytes of rows acknowledged.", registry=registry)
         self.pending_jobs = Gauge("peakline_stored_jobs_pending", "Stored jobs that have not ended.", registry=registry)

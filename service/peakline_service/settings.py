@@ -2,11 +2,14 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 import platformdirs
 import psutil
-from pydantic import ByteSize, DirectoryPath, Field
+from pydantic import ByteSize, DirectoryPath, Field, FilePath, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from peakline_service.jobs import dask_link
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -52,3 +55,18 @@ class Settings(BaseSettings):
         ge=0,
         description="Memory for the models that assign and recut use. By default 10% of the machine's or container's.",
     )
+    dask: str | None = Field(
+        None, description="The Dask scheduler on which large jobs search, such as tls://scheduler:8786."
+    )
+    dask_threshold: int = Field(
+        50_000_000, ge=0, description="Jobs with fewer values than this (rows x columns) search locally."
+    )
+    dask_ca: FilePath | None = Field(None, description="The authority that signed the Dask cluster's certificates.")
+    dask_cert: FilePath | None = Field(None, description="This server's certificate for the Dask cluster.")
+    dask_key: FilePath | None = Field(None, description="The private key of that certificate.")
+
+    @model_validator(mode="after")
+    def _dask_is_usable(self) -> Self:
+        if fault := dask_link.fault_in(self):
+            raise ValueError(fault)
+        return self

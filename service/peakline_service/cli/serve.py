@@ -21,6 +21,8 @@ def serve(**options: str | None) -> None:
         settings = Settings(**given)
     except ValidationError as error:
         problem = error.errors()[0]
+        if not problem["loc"]:  # about several settings, which it names
+            raise typer.BadParameter(str(problem["ctx"]["error"])) from None
         name = str(problem["loc"][0])
         hint = f"--{name.replace('_', '-')} or {_variable(name)}"
         raise typer.BadParameter(f"{problem['msg']}, but got {problem['input']!r}.", param_hint=hint) from None

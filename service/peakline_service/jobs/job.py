@@ -13,6 +13,7 @@ from peakline_client.errors import ResourceExhausted
 from peakline_engine import estimate_memory, parse_options
 from peakline_engine.methods.base import Method
 from peakline_engine.rows.spool import MEMORY_BYTES, Layout, Spool
+from peakline_service.jobs.dask_link import scheduler_for
 from peakline_service.jobs.pool import Pool, Ticket
 from peakline_service.jobs.protocol import Fitted, Order
 from peakline_service.metrics import Metrics
@@ -104,13 +105,16 @@ class Job:
         self._expected_rows = 0
         layout, contents = self._spool.layout, self._spool.contents()
         rows, file = (contents, None) if isinstance(contents, bytes) else (None, contents)
-        order = Order(self._method, layout, rows, self._spool.weights(), on_progress is not None, keep_model)
+        dask = scheduler_for(self._jobs.settings, layout)
+        order = Order(self._method, layout, rows, self._spool.weights(), on_progress is not None, keep_model, dask)
         report("queue", 0.0)
         fitted = await self._jobs.pool.run(Ticket(order, file, self.require_memory(layout), leave_queue, report))
 
         clustering = fitted.clustering
         for stage, seconds in clustering.seconds.items():
             metrics.stage_seconds.labels(stage).observe(seconds)
+        if dask:
+            metrics.dask_jobs.labels(clustering.chosen["searched_on"]).inc()
         metrics.clusters.observe(len(clustering.sizes))
         metrics.noise.observe(np.count_nonzero(clustering.noise) / layout.rows)
         return fitted

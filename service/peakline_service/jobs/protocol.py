@@ -8,6 +8,7 @@ import numpy as np
 
 from peakline_engine import Clustering, Method, Model
 from peakline_engine.rows.spool import Layout
+from peakline_service.jobs.dask_link import Scheduler
 
 LENGTH = struct.Struct("<Q")
 
@@ -21,6 +22,7 @@ class Order(NamedTuple):
     weights: np.ndarray | None
     wants_progress: bool
     wants_model: bool
+    dask: Scheduler | None
 
 
 class Fitted(NamedTuple):

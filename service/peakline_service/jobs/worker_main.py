@@ -19,6 +19,7 @@ from numba.core import event
 from peakline_engine import describe, fit, warm_up
 from peakline_engine.errors import Cancelled, InvalidInput
 from peakline_engine.runner import Runner
+from peakline_service.jobs.dask_link import DaskLink
 from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame
 
 REPORT_SECONDS = 0.1
@@ -37,17 +38,19 @@ def main(messages_fd: int, files_fd: int, flags_fd: int, slot: int, threads: int
     gc.set_threshold(700)
     messages.sendall(frame(Ready()))
 
-    inbox = messages.makefile("rb")
+    inbox, link = messages.makefile("rb"), DaskLink()
     while header := inbox.read(LENGTH.size):
         order: Order = pickle.loads(inbox.read(*LENGTH.unpack(header)))
         report = _throttled(messages) if order.wants_progress else lambda stage, share: None
-        messages.sendall(_answer(order, files, Runner(threads, report, lambda: flags[slot] != 0)))
+        messages.sendall(_answer(order, files, link, Runner(threads, report, lambda: flags[slot] != 0)))
 
 
-def _answer(order: Order, files: socket.socket, runner: Runner) -> bytes:
+def _answer(order: Order, files: socket.socket, link: DaskLink, runner: Runner) -> bytes:
     """The job's last message. Only bytes leave here, so nothing keeps the spool mapped."""
     try:
-        model = fit(_rows(order, files), order.method, runner, order.weights)
+        rows = _rows(order, files)  # first, or a failure would leave this job's file for the next
+        runner.remote = link.remote(order.dask)
+        model = fit(rows, order.method, runner, order.weights)
         bare = replace(model, points=model.points._replace(input=np.empty(0))) if order.wants_model else None
         return frame(Fitted(describe(model, runner), bare))
     except (InvalidInput, Cancelled, MemoryError) as error:
