@@ -11,6 +11,7 @@ from peakline_client import Cancelled, Client
 from peakline_engine import Peakline, Runner
 from peakline_engine.dask_remote import DaskRemote
 from peakline_engine.rows.space import Space
+from peakline_engine.runner import one_blas_thread
 from peakline_engine.search import build_index, find_neighbours
 from tests.dask_cluster import dask_cluster
 from tests.servers import PEAKLINE, eventually, running_server
@@ -67,7 +68,8 @@ def test_every_neighbour_is_the_local_one(cluster, kind):
     runner = Runner()
     index = build_index(Space.of(rows(kind), "euclidean", runner), 20, runner)
     there = find_neighbours(index, 20, Runner(remote=DaskRemote(cluster.client)))
-    np.testing.assert_equal(there, find_neighbours(index, 20, runner))
+    with one_blas_thread:  # as in every job
+        np.testing.assert_equal(there, find_neighbours(index, 20, runner))
 
 
 def test_small_jobs_stay_local(address):
