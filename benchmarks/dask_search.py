@@ -79,6 +79,24 @@ def warm_cluster(workers):
         yield cluster
 
 
+def bytes_received(cluster):
+    """By all workers, in messages of every kind, since the last call."""
+
+    def since_last_call(dask_worker):
+        from distributed.comm import tcp
+
+        def counting(frames, *arguments, decode=tcp.from_frames, **options):
+            dask_worker.received += sum(memoryview(frame).nbytes for frame in frames)
+            return decode(frames, *arguments, **options)
+
+        if not hasattr(dask_worker, "received"):
+            tcp.from_frames, dask_worker.received = counting, 0
+        received, dask_worker.received = dask_worker.received, 0
+        return received
+
+    return sum(cluster.client.run(since_last_call).values())
+
+
 def cancel(scale, rounds):
     """From closing the call until no worker runs a task."""
     print_header("Cancelled search", "Workers are free after, at worst")
@@ -142,19 +160,7 @@ def speed(scale, rounds):
 
 
 def traffic(scale, rounds):
-    """Every byte of every message that the workers receive, as a multiple of the input."""
-
-    def count_bytes(dask_worker):
-        from distributed.comm import tcp
-
-        def counting(frames, *arguments, decode=tcp.from_frames, **options):
-            dask_worker.received += sum(memoryview(frame).nbytes for frame in frames)
-            return decode(frames, *arguments, **options)
-
-        if not hasattr(dask_worker, "received"):
-            tcp.from_frames = counting
-        dask_worker.received = 0
-
+    """The bytes that the workers receive, as a multiple of the input."""
     cases = [(data.blobs, 1_000_000, 2), (data.blobs, 300_000, 384), (data.cloud, 100_000, 384)]
     indexes = {
         f"{make.__name__} {int(rows * scale):,} x {columns}": indexed(make, int(rows * scale), columns)
@@ -166,9 +172,9 @@ def traffic(scale, rounds):
             cluster.add_workers(workers - len(cluster.workers))
             multiples = []
             for index in indexes.values():
-                cluster.client.run(count_bytes)
+                bytes_received(cluster)
                 searched(index, cluster)
-                sent = sum(cluster.on_workers(lambda worker: worker.received))
+                sent = bytes_received(cluster)
                 multiples.append(f"{sent / (4 * len(index.space) * index.space.columns):.2f}")
             print_row(workers, *multiples)
 
@@ -187,15 +193,17 @@ def threshold(scale, rounds):
 def cost(scale, rounds):
     """The CPU seconds of a whole job's stages."""
     stages, method = ("prepare", "index", "search", "cluster"), parse_options({})
-    print_header("Input", "Blocks", "Workers, a block", "Workers", *(f"Service: {stage}" for stage in stages))
+    print_header("Input", "Sent", "Blocks", "A block", "Workers", *(f"Service: {stage}" for stage in stages))
     with warm_cluster(2) as cluster:
-        for rows, columns in ((2_000_000, 2), (200_000, 768)):
+        for rows, columns in ((1_000_000, 2), (4_000_000, 2), (100_000, 768), (400_000, 768)):
             points = data.blobs(rows := int(rows * scale), columns)[0]
             fit(points[:10_000], method, Runner())  # loads the kernels
+            bytes_received(cluster)
             fit(points, method, meter := Meter(cluster))
             there = meter.cpu["search"][2]
             seconds = (there / meter.block_count, there, *(meter.cpu[stage][0] for stage in stages))
-            print_row(f"{rows:,} x {columns}", meter.block_count, *map(duration, seconds))
+            sent = f"{bytes_received(cluster) / points.nbytes:.1f} x"
+            print_row(f"{rows:,} x {columns}", sent, meter.block_count, *map(duration, seconds))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 _ANSWER_SECONDS = 5
 _POLL_SECONDS = 0.2
 _ATTEMPTS = 3
+_SENT_AT_ONCE = 2  # a task's rows are copied while it is sent, so this bounds memory however large the cluster
 
 
 class DaskRemote:
@@ -24,6 +25,7 @@ class DaskRemote:
 
     def __init__(self, client: distributed.Client) -> None:
         self._client = client
+        self._sending = asyncio.Semaphore(_SENT_AT_ONCE)
         self._given_up = False
         self._did_work = False
 
@@ -69,7 +71,9 @@ class DaskRemote:
         return [tasks[number] for number in left]
 
     async def _run_on(self, worker: str, task: Task) -> list[Any]:
-        (placed,) = await self._client.scatter([task], workers=[worker], direct=True, hash=False, asynchronous=True)
+        async with self._sending:
+            scatter = self._client.scatter([task], workers=[worker], direct=True, hash=False, asynchronous=True)
+            (placed,) = await asyncio.shield(scatter)  # stopped halfway, it would leave rows that nobody releases
         outcome = self._client.submit(search_shard, placed, workers=[worker], pure=False)
         try:
             return await self._client.gather(outcome, direct=True, asynchronous=True)

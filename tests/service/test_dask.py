@@ -13,6 +13,8 @@ from peakline_engine.dask_remote import DaskRemote
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import one_blas_thread
 from peakline_engine.search import build_index, find_neighbours
+from peakline_service.jobs.dask_link import DaskLink, Scheduler
+from peakline_service.settings import Settings
 from tests.dask_cluster import dask_cluster
 from tests.servers import PEAKLINE, eventually, running_server
 from tests.shapes import BLOBS
@@ -48,9 +50,14 @@ def cluster():
 
 
 @pytest.fixture(scope="module")
-def address(cluster):
+def dask_server(cluster):
     with running_server(dask=cluster.address, dask_threshold=100_000) as server:
-        yield server.address
+        yield server
+
+
+@pytest.fixture
+def address(dask_server):
+    return dask_server.address
 
 
 @pytest.mark.parametrize("kind", OPTIONS)
@@ -77,11 +84,13 @@ def test_small_jobs_stay_local(address):
         assert client.cluster(BLOBS).chosen["searched_on"] == "local"
 
 
-def test_stored_jobs_use_the_cluster(address):
+def test_stored_jobs_use_the_cluster(dask_server, address):
+    before = dask_server.metric("peakline_dask_jobs_total", place="dask")
     with Client(address) as client:
         dataset = client.create_dataset()
         client.append(dataset, rows("tree"), producer="a")
         assert_as_local(client.result(client.start_job(dataset)), "tree", "dask")
+    assert dask_server.metric("peakline_dask_jobs_total", place="dask") == before + 1
 
 
 def test_the_estimator_takes_a_client(cluster):
@@ -96,6 +105,7 @@ def test_cancelling_stops_the_running_tasks(cluster, address):
             eventually(lambda: all(cluster.tasks_running()))
         assert isinstance(call.exception(), Cancelled)
     eventually(lambda: not any(cluster.tasks_running()), seconds=15)
+    eventually(lambda: not any(cluster.on_workers(lambda worker: len(worker.data))), seconds=15)
 
 
 def test_a_killed_worker_changes_nothing(cluster, address):
@@ -120,20 +130,43 @@ def test_a_lost_scheduler_gives_a_local_run_and_the_next_job_reconnects(cluster,
         assert_as_local(client.cluster(rows("tree"), timeout=120), "tree", "dask")
 
 
-def test_mutual_tls(tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+def certificate(folder, name):
+    cert, key = folder / f"{name}.pem", folder / f"{name}.key"
     request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=dask"]
     subprocess.run([*request, "-out", cert, "-keyout", key], check=True, capture_output=True)
+    return cert, key
+
+
+def test_mutual_tls(tmp_path):
+    (cert, key), stranger = certificate(tmp_path, "ours"), certificate(tmp_path, "stranger")
     with (
         dask_cluster(1, tls=(cert, cert, key)) as cluster,
         running_server(dask=cluster.address, dask_threshold=1, dask_ca=cert, dask_cert=cert, dask_key=key) as server,
         Client(server.address) as client,
     ):
         assert_as_local(client.cluster(rows("tree")), "tree", "dask")
+        assert DaskLink().remote(Scheduler(cluster.address, cert, *stranger)) is None
+        assert DaskLink().remote(Scheduler(cluster.address, stranger[0], cert, key)) is None
 
 
 def test_a_scheduler_beyond_loopback_needs_mutual_tls():
     """The settings are refused before anything connects."""
-    done = subprocess.run([*PEAKLINE, "serve", "--dask", "tcp://dask.invalid:8786"], capture_output=True, text=True)
+    command = [*PEAKLINE, "serve", "--port=0", "--metrics-port=0", "--dask", "tcp://dask.invalid:8786"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.returncode != 0
     assert "--dask-cert" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"dask": "127.0.0.1"}, "must be like"),
+        ({"dask": "ws://127.0.0.1:8786"}, "must be like"),
+        ({"dask": "tls://127.0.0.1:8786"}, "Mutual TLS needs"),
+        ({"dask": "tcp://127.0.0.1:8786", "dask_ca": __file__}, "Mutual TLS needs"),
+        ({"dask": "tls://127.0.0.1:8786"} | dict.fromkeys(["dask_ca", "dask_cert", "dask_key"], __file__), "PEM"),
+    ],
+)
+def test_unusable_settings_name_their_cause(settings, cause):
+    with pytest.raises(ValueError, match=cause):
+        Settings(**settings)

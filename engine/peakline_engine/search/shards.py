@@ -7,6 +7,7 @@ Shards and tasks depend on the points alone, so the result is the same wherever 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -29,14 +30,23 @@ class Visit:
     rows: np.ndarray  # of the queries, likewise
     k: int
     hints: np.ndarray | None = None  # None in the queries' own shard
+    packed: bool = True  # if not, `queries` and `hints` are every point's, which all visits share
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled visit carries only its own queries."""
+        if self.packed or self.hints is None:
+            return vars(self)
+        return vars(self) | {"queries": self.queries.subset(self.rows), "hints": self.hints[self.rows], "packed": True}
 
     def blocks(self) -> list[partial[tuple[np.ndarray, Found]]]:
         return [partial(self._block, slice(*span)) for span in spans(len(self.rows), self.part.block_rows)]
 
     def _block(self, block: slice) -> tuple[np.ndarray, Found]:
-        rows, hints = self.rows[block], None if self.hints is None else self.hints[block]
+        rows = self.rows[block]
+        chosen = block if self.packed else rows
+        hints = None if self.hints is None else self.hints[chosen]
         own = rows - self.points[0] if hints is None else np.full(len(rows), -1)
-        found = self.part.search_block(self.queries.subset(block), own, self.k, hints)
+        found = self.part.search_block(self.queries.subset(chosen), own, self.k, hints)
         # Most visitors find little, and most wanted regions are at home: neither need travel back.
         kept = slice(None) if hints is None else np.isfinite(found.squares[:, 0])
         points = self.points.take(found.points[kept], mode="clip")
@@ -79,12 +89,11 @@ def search_shards(index: Index, k: int, runner: Runner) -> Neighbours:
     def away(hints: np.ndarray) -> Iterator[Visit]:
         for shard, groups in enumerate(visitors):
             if groups:
-                rows, wanted = (
-                    np.sort(np.concatenate(groups)),
-                    part(np.flatnonzero(wanted_regions & (shard_of == shard))),
-                )
+                rows = np.sort(np.concatenate(groups))
+                groups.clear()
+                wanted = part(np.flatnonzero(wanted_regions & (shard_of == shard)))
                 for batch in np.array_split(rows, -(-len(rows) // shard_rows)):
-                    yield Visit(*wanted, space.subset(batch), batch, k, hints[batch])
+                    yield Visit(*wanted, space, batch, k, hints, packed=False)
 
     assert hints is not None
     with runner.until(1.0):

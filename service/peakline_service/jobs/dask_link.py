@@ -1,6 +1,7 @@
 """Which jobs search on Dask, and a worker process's connection to the scheduler."""
 
 import logging
+import ssl
 from contextlib import suppress
 from importlib.util import find_spec
 from ipaddress import ip_address
@@ -50,6 +51,11 @@ def fault_in(settings: "Settings") -> str | None:
     if url.scheme == "tls" or any(files):
         if url.scheme != "tls" or not all(files):
             return f"Mutual TLS needs {needed}."
+        try:
+            context = ssl.create_default_context(cafile=settings.dask_ca)
+            context.load_cert_chain(str(settings.dask_cert), settings.dask_key, password="")
+        except OSError as error:
+            return f"--dask-ca, --dask-cert and --dask-key must be PEM, and the key unencrypted and matching: {error}"
     elif not _is_loopback(host):
         return f"Dask runs any code that it is sent, so a scheduler beyond loopback needs mutual TLS: {needed}."
     return None if find_spec("distributed") else "--dask needs the dask extra: pip install 'peakline[dask]'."
