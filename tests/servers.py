@@ -1,21 +1,22 @@
 """Runs the real `peakline serve` in another process."""
 
+import http.client
 import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 PEAKLINE = [sys.executable, "-c", "from peakline_service.cli import app; app(prog_name='peakline')"]
-READY = re.compile(r"Ready on (\S+), with metrics at (\S+)")
+READY = re.compile(r"Ready on (\S+), with metrics at (\S+/metrics)")
 COLD_START_SECONDS = 500
 
 
@@ -29,10 +30,15 @@ class Server:
     def workers(self):
         return psutil.Process(self.process.pid).children()
 
+    def get(self, path):
+        """The status and text of a page on the metrics port."""
+        with closing(http.client.HTTPConnection(urlsplit(self.metrics_url).netloc, timeout=10)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
     def metrics_text(self):
-        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with without_proxy.open(self.metrics_url, timeout=10) as response:
-            return response.read().decode()
+        return self.get("/metrics")[1]
 
     def metric(self, name, **labels):
         """The sum of the samples with this name and these labels."""
@@ -57,7 +63,8 @@ def eventually(condition, seconds=60):
 def running_server(*, environment=None, command=PEAKLINE, **settings):
     """A ready server on free loopback ports: `running_server(queue_length=1)`. A variable set to None is removed."""
     options = [
-        f"--{name.replace('_', '-')}={value}" for name, value in ({"port": 0, "metrics_port": 0} | settings).items()
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in ({"port": 0, "metrics_port": 0} | settings).items()
     ]
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PEAKLINE_")}
     with tempfile.NamedTemporaryFile(suffix=".log") as output, tempfile.TemporaryDirectory() as data_folder:
@@ -75,6 +82,6 @@ def running_server(*, environment=None, command=PEAKLINE, **settings):
         finally:
             process.terminate()
             try:
-                process.wait(20)
+                process.wait(40)
             finally:
                 process.kill()

@@ -138,6 +138,73 @@ def packed(random: Random) -> Parts:
     return _with_background(random, parts, 0)
 
 
+def sprinkled(random: Random) -> Parts:
+    """Round or oval blobs dropped at random, so that some touch in chains and others stand alone."""
+    count, columns = int(_between(random, 3, 50)), random.choice([2, 2, 2, 3])
+    apart, centres = random.uniform(3.5, 5.5), np.zeros((1, columns))
+    side = apart * (count * _between(random, 1.5, 5)) ** (1 / columns)
+    while len(centres) < count:
+        centre, side = random.uniform(-side / 2, side / 2, columns), side * 1.0002
+        if np.linalg.norm(centres - centre, axis=1).min() > apart:
+            centres = np.vstack([centres, centre])
+    sizes = _between(random, 35, 2500 / count**0.6) * _between(random, 1, 3) ** random.random(count)
+    oval = _between(random, 1, 2)
+    shapes = [oval ** -random.random((columns, 1)) * _rotation(random, columns) for _ in centres]
+    parts = [c + random.normal(size=(int(n), columns)) @ s for c, n, s in zip(centres, sizes, shapes, strict=True)]
+    return _with_background(random, parts, random.choice([0, 0, 0, 0.08]))
+
+
+def overlapping(random: Random) -> Parts:
+    """Two to four well-filled blobs of unlike shape, with only a shallow valley between them."""
+    sizes = _between(random, 200, 2000) * 2 ** random.random(random.choice([2, 2, 3, 4]))
+    parts = _mixture(random, sizes, random.choice([2, 2, 3]), random.uniform(2.9, 4), _between(random, 1, 3), 99)
+    return _with_background(random, parts, 0)
+
+
+def surfaces(random: Random) -> Parts:
+    """In three columns, thinly sampled: nested shells around a core, stacked sheets, or a chain of rings."""
+    count, form, parts = random.integers(2, 4), random.integers(3), []
+    rows, blur = _between(random, 200, 1000), _between(random, 0.01, 0.1)
+    for i in range(count):
+        u, v = random.random((2, int(rows * random.uniform(1, 1.5))))
+        if form == 0:
+            heading = random.normal(size=(len(u), 3))
+            parts.append(heading * 0.1 if i == 0 else i * heading / np.linalg.norm(heading, axis=1, keepdims=True))
+        elif form == 1:
+            parts.append(np.c_[4 * u, 2.5 * v, 0.5 * np.sin(5 * u) + i])
+        else:
+            parts.append(np.c_[np.cos(7 * u) + 1.35 * i, np.outer(np.sin(7 * u), [i % 2, 1 - i % 2])])
+    return _with_background(random, [part + random.normal(0, blur, part.shape) for part in parts], 0)
+
+
+def bands(random: Random) -> Parts:
+    """Blurred strokes, smooth or zigzag, that run side by side or come close, with a blob or two among them."""
+    parts = []
+    for _ in range(random.integers(2, 5)):
+        rows, length = int(_between(random, 150, 900)), _between(random, 15, 90)
+        corners = np.c_[np.linspace(0, length / 2, 5), np.arange(5) % 2 * length / 5]
+        zigzag = np.c_[[np.interp(np.linspace(0, 4, 400), range(5), column) for column in corners.T]].T
+        line = [_path(random, length, 5), _path(random, length, 2), zigzag, np.zeros((400, 2))][random.integers(4)]
+        along = random.beta(*[random.uniform(0.8, 2)] * 2, rows)
+        parts.append(line[(399 * along).astype(int)] @ _rotation(random, 2))
+    gap = random.uniform(4.5, 8)
+    blurs = 2 ** -random.random(len(parts))
+    parts = _packed(random, parts, lambda a, b: gap * blurs[[a, b]].mean())
+    parts = [part + random.normal(0, blur, part.shape) for part, blur in zip(parts, blurs, strict=True)]
+    return _with_background(random, parts, random.choice([0, 0, 0.1, 0.2]))
+
+
+def threads(random: Random) -> Parts:
+    """Long, thin arms of a spiral, sampled at random, so that each has gaps of its own."""
+    count, turns, parts = random.integers(1, 4), random.uniform(1, 3), []
+    spacing, blur = _between(random, 0.03, 0.16), _between(random, 0.003, 0.08)
+    for arm in range(count):
+        radii = count * np.sqrt(random.uniform(0.1, turns**2, int(min(np.pi * count * turns**2 / spacing, 1500))))
+        line = radii * np.exp(2j * np.pi * (radii + arm) / count)
+        parts.append(np.c_[line.real, line.imag] + random.normal(0, blur, (len(line), 2)))
+    return _with_background(random, parts, 0)
+
+
 def necked(random: Random) -> Parts:
     """Compact filled shapes that meet at a point or a corner."""
     even, gap = random.random() < 0.6, random.uniform(0.6, 1.6)
@@ -229,6 +296,7 @@ def vast(random: Random) -> Parts:
 
 
 KINDS = [solids, drawn, curves, ellipses, packed, necked, lumpy, measurements, topics, whole, handfuls, rounded]
+KINDS += [sprinkled, overlapping, surfaces, bands, threads]
 LARGE_KINDS = [crowds, vast]
 
 

@@ -11,6 +11,7 @@ from peakline_client.errors import (
     NotFound,
     PeaklineError,
     ResourceExhausted,
+    Unauthenticated,
     Unavailable,
 )
 from peakline_client.result import Result
@@ -33,5 +34,6 @@ __all__ = [
     "PeaklineError",
     "ResourceExhausted",
     "Result",
+    "Unauthenticated",
     "Unavailable",
 ]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from peakline_client.points import Points, as_table, as_weights, chunks, is_one_table, widened
 from peakline_client.result import Result
+from peakline_client.retries import Retrying
 from peakline_client.transports import Connected, Stream
 from peakline_client.v1.clustering_pb2 import ClusterRequest, ClusterStreamRequest, Commit, Start
 from peakline_client.v1.options_pb2 import Options
@@ -19,6 +20,9 @@ from peakline_client.wire.fields import to_message
 OnProgress = Callable[[str, float], object]
 
 UNARY_VALUES = 2**14  # even with a cluster for every row, the result of so few values fits one message
+
+MOST_TRIES = {"UNAVAILABLE": 6, "CANCELLED": 6, "WORKER_DIED": 3}
+"""Enough to reach another replica, while a wrong address, or a job that kills its workers, still fails soon."""
 
 
 class Calls(Connected):
@@ -36,6 +40,7 @@ class Calls(Connected):
         Args:
             points: Rows x columns, as an array, a data frame or a list of rows; or any iterable of those, which is
                 sent as it is produced. If the iterable raises, nothing is clustered and its exception passes on.
+                A table, or a list of tables, is sent again if the server is busy or goes away.
             sample_weight: A number for every row. 3 equals three copies; a row of weight 0 is labelled, not fitted.
             timeout: Seconds for the whole call, upload included. When they pass, the job is stopped.
             on_progress: Called with a stage's name and the share of it that is done, from 0 to 1.
@@ -48,19 +53,28 @@ class Calls(Connected):
         start = Start(options=to_message(Options, options))
         tables: Any = points
         weights = as_weights(sample_weight)
+        requests = Retrying(self, timeout, MOST_TRIES)
         if is_one_table(points):
             table = as_table(points)
             if table.size <= UNARY_VALUES and on_progress is None:
                 request = ClusterRequest(options=start.options, weights=None if weights is None else weights.tolist())
                 write_array(widened(table), request.array)
-                reply = await self._transport.call("Cluster", request, timeout)
+                reply = await requests.call("Cluster", request)
                 return Result.from_parts(reply.summary, [reply.per_cluster, reply.per_row])
             start.expected_rows, tables = len(table), [table]
 
         report = on_progress or (lambda stage, share: None)
-        with closing(self._transport.open("ClusterStream", timeout)) as stream:
-            await _upload(stream, start, tables, weights, report)
-            return await _download(stream, report)
+
+        def report_reply(stage: str, share: float) -> None:
+            requests.note_success()  # a long job must not use up the patience
+            report(stage, share)
+
+        async def stream_once() -> Result:
+            with closing(self._transport.open("ClusterStream", requests.remaining())) as stream:
+                await _upload(stream, start, tables, weights, report)
+                return await _download(stream, report_reply)
+
+        return await (requests.run(stream_once) if isinstance(tables, list | tuple) else stream_once())
 
     async def close(self) -> None:
         """Close the connection, which cancels any call under way."""

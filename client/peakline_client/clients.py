@@ -5,24 +5,53 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from peakline_client.calls import Calls
+from peakline_client.channels import Pem, headers_for, open_channel
 from peakline_client.dataset_calls import DatasetCalls
 from peakline_client.job_calls import JobCalls
-from peakline_client.transports import AsyncTransport, Transport
+from peakline_client.transports import AsyncTransport, Connected, Transport
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 RETRY_SECONDS = 60.0
-"""How long calls on stored datasets and jobs try again, without any success, before they fail."""
+"""How long calls try again, without any success, before they fail."""
 
 
-class AsyncClient(Calls, DatasetCalls, JobCalls):
+class _Connection(Connected):
+    _transport_kind = Transport
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        token: str | None = None,
+        ca: Pem | None = None,
+        cert: Pem | None = None,
+        key: Pem | None = None,
+        tls: bool | None = None,
+        retry_seconds: float = RETRY_SECONDS,
+    ) -> None:
+        """Calls take turns among all the addresses of a name.
+
+        Args:
+            token: The bearer token that names your tenant.
+            ca: The authority that signed the server's certificate. By default, the public ones.
+            cert: Your own certificate, for mutual TLS.
+            key: Its private key. All three are paths of PEM files, or their contents as bytes.
+            tls: By default TLS is on with any of those three, or with a token for an address other than loopback.
+            retry_seconds: How long calls try again, without any success, before they fail.
+        """
+        headers = headers_for(token)
+        channel = open_channel(address, has_token=bool(headers), ca=ca, cert=cert, key=key, tls=tls)
+        self.retry_seconds = retry_seconds
+        self._transport = self._transport_kind(channel, headers)
+
+
+class AsyncClient(_Connection, Calls, DatasetCalls, JobCalls):
     """A connection to the server at `host:port`, for asyncio. `points` may also be an async iterable."""
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, *, retry_seconds: float = RETRY_SECONDS) -> None:
-        self.retry_seconds = retry_seconds
-        self._transport = AsyncTransport(address)
+    _transport_kind = AsyncTransport
 
     async def __aenter__(self) -> Self:
         return self
@@ -49,12 +78,8 @@ def _blocking(
     return run
 
 
-class Client:
+class Client(_Connection):
     """A connection to the server at `host:port`. Threads may share it, and it works inside a running event loop."""
-
-    def __init__(self, address: str = DEFAULT_ADDRESS, *, retry_seconds: float = RETRY_SECONDS) -> None:
-        self.retry_seconds = retry_seconds
-        self._transport = Transport(address)
 
     cluster = _blocking(Calls.cluster)
     create_dataset = _blocking(DatasetCalls.create_dataset)

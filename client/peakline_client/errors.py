@@ -7,18 +7,21 @@ import grpc
 REASON_TRAILER = "peakline-reason"
 """Repeats the reason in `ErrorInfo`, which cannot be read without Google's own protos."""
 
+RETRY_TRAILER = "grpc-retry-pushback-ms"
+"""Repeats the delay in `RetryInfo`, under the name that gRPC's own retry policies honour."""
+
 
 class PeaklineError(Exception):
     """A failed call. The message says what to change; `reason` is stable, and `code` is the gRPC status code."""
 
     code = grpc.StatusCode.INTERNAL
-    retry_after: float | None = None
-    """If set, the same call may succeed after this many seconds."""
 
-    def __init__(self, reason: str, message: str) -> None:
+    def __init__(self, reason: str, message: str, retry_after: float | None = None) -> None:
+        """With `retry_after`, the server is busy, and the same call may succeed after that many seconds."""
         super().__init__(reason, message)
         self.reason = reason
         self.message = message
+        self.retry_after = retry_after
 
     def __str__(self) -> str:
         return self.message
@@ -28,6 +31,12 @@ class InvalidArgument(PeaklineError, ValueError):
     """The rows or options cannot be clustered as they are."""
 
     code = grpc.StatusCode.INVALID_ARGUMENT
+
+
+class Unauthenticated(PeaklineError):
+    """The server needs a token, or does not know this one."""
+
+    code = grpc.StatusCode.UNAUTHENTICATED
 
 
 class ResourceExhausted(PeaklineError):
@@ -67,7 +76,7 @@ class Unavailable(PeaklineError):
 
 
 class DeadlineExceeded(PeaklineError, TimeoutError):
-    """The call's timeout passed. A one-shot job was stopped; a stored one goes on."""
+    """The call's timeout, or a time limit of the server's, passed. A one-shot job was stopped; a stored one goes on."""
 
     code = grpc.StatusCode.DEADLINE_EXCEEDED
 
@@ -84,9 +93,12 @@ _CLASSES = {kind.code: kind for kind in PeaklineError.__subclasses__()}
 def from_rpc_error(failure: grpc.RpcError) -> PeaklineError:
     """The typed error of a failed call. When gRPC itself failed it, the reason is the code's name."""
     code = failure.code()
-    trailers: Any = failure.trailing_metadata() or ()
-    reason = next((value for key, value in trailers if key == REASON_TRAILER), code.name)
-    return error_of(code.value[0], reason, failure.details() or code.name)
+    pairs: Any = failure.trailing_metadata() or ()
+    trailers = dict(pairs)
+    error = error_of(code.value[0], trailers.get(REASON_TRAILER, code.name), failure.details() or code.name)
+    if (delay := trailers.get(RETRY_TRAILER, "")).isdecimal():
+        error.retry_after = int(delay) / 1000
+    return error
 
 
 def error_of(code_number: int, reason: str, message: str) -> PeaklineError:

@@ -134,7 +134,7 @@ def _require_exact(values: Iterable[Any]) -> None:
         if isinstance(value, Integral) and (abs(whole := int(value)) >= 2**1023 or float(whole) != whole):
             raise InvalidArgument(
                 "INEXACT_VALUE",
-                f"float64 cannot hold the integer {value} exactly. Subtract an offset, such as the column's minimum, "
+                "float64 cannot hold one of the integers exactly. Subtract an offset, such as the column's minimum, "
                 "or accept the rounding with astype(float).",
             )
 

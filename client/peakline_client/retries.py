@@ -2,14 +2,14 @@
 
 import random
 import time
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import closing
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from peakline_client.errors import PeaklineError, Unavailable
+from peakline_client.errors import Cancelled, PeaklineError, Unavailable
 from peakline_client.transports import Connected
 
 Outcome = TypeVar("Outcome")
@@ -21,25 +21,27 @@ UNANSWERED_REQUESTS = 4
 class Retrying:
     """The requests of one of the caller's calls, all of which must be harmless to repeat.
 
-    A request is sent again, after a growing pause, while the server is unavailable or its queue is full. The last
-    error is raised after the client's `retry_seconds` without success, or when `timeout` leaves no time for more.
+    A request is sent again, after a growing pause and any delay that the server asks for, while the server is
+    unavailable or busy. The last error is raised after the client's `retry_seconds` without success, when `timeout`
+    leaves no time for more, or when its reason has come as often as `most_tries` allows.
     """
 
-    def __init__(self, client: Connected, timeout: float | None) -> None:
+    def __init__(self, client: Connected, timeout: float | None, most_tries: Mapping[str, int] | None = None) -> None:
+        self._tries_left = Counter(most_tries)
         self._transport = client._transport
         self._patience = client.retry_seconds
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self.note_success()
 
     async def call(self, name: str, request: Message) -> Any:
-        return await self.run(lambda: self._transport.call(name, request, self._remaining()))
+        return await self.run(lambda: self._transport.call(name, request, self.remaining()))
 
     async def replies(self, name: str, request: Message, *, on_reply: Callable[[Any], object] | None = None) -> list:
         """All replies of the first stream that reaches its end. `on_reply` takes each at once instead."""
 
         async def gather() -> list:
             replies: list = []
-            with closing(self._transport.open(name, self._remaining(), request)) as stream:
+            with closing(self._transport.open(name, self.remaining(), request)) as stream:
                 while (reply := await stream.receive()) is not None:
                     (on_reply or replies.append)(reply)
             return replies
@@ -51,7 +53,7 @@ class Retrying:
         unanswered: deque[Message] = deque()
 
         async def send() -> None:
-            with closing(self._transport.open(name, self._remaining())) as stream:
+            with closing(self._transport.open(name, self.remaining())) as stream:
                 for repeated in unanswered:
                     await stream.send(repeated)
                 while True:
@@ -91,8 +93,14 @@ class Retrying:
         self._pause = FIRST_PAUSE
 
     def _pause_after(self, error: PeaklineError) -> float | None:
-        if not (isinstance(error, Unavailable) or error.reason == "QUEUE_FULL" or error.retry_after is not None):
+        # A server that is stopping cancels the calls that it has received but not begun.
+        is_passing = isinstance(error, Unavailable | Cancelled) or error.retry_after is not None
+        if not is_passing or self._transport.closed:
             return None
+        if error.reason in self._tries_left:
+            self._tries_left[error.reason] -= 1
+            if not self._tries_left[error.reason]:
+                return None
         now = time.monotonic()
         self._failing_since = self._failing_since or now
         pause = (error.retry_after or 0) + self._pause * random.uniform(0.5, 1)
@@ -100,5 +108,5 @@ class Retrying:
         limit = min(self._failing_since + self._patience, self._deadline or float("inf"))
         return pause if now + pause < limit else None
 
-    def _remaining(self) -> float | None:
+    def remaining(self) -> float | None:
         return None if self._deadline is None else self._deadline - time.monotonic()

@@ -11,18 +11,16 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import grpc
 from google.protobuf.message import Message
 
-from peakline_client.errors import from_rpc_error
+from peakline_client.errors import Cancelled, from_rpc_error
 from peakline_client.v1.clustering_pb2_grpc import ClusteringServiceStub
 from peakline_client.v1.datasets_pb2_grpc import DatasetServiceStub
 from peakline_client.v1.jobs_pb2_grpc import JobServiceStub
-
-# gRPC's own pauses grow to two minutes, by when a restarted server has long been ready.
-_RECONNECT_OPTIONS = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 2000)]
 
 
 class Stream:
@@ -74,30 +72,34 @@ class Transport:
 
     _stream = Stream
 
-    def __init__(self, address: str) -> None:
-        # gRPC would send even loopback calls to the proxy named in http_proxy.
-        is_remote = not address.removeprefix("ipv4:").startswith(("127.", "localhost:", "[::1]"))
-        self._channel = grpc.insecure_channel(
-            address, [("grpc.enable_http_proxy", int(is_remote)), *_RECONNECT_OPTIONS]
-        )
+    def __init__(self, channel: grpc.Channel, headers: tuple[tuple[str, str], ...]) -> None:
+        self.closed = False
+        self._channel = channel
+        self._headers = headers
         stubs = (stub(self._channel) for stub in (ClusteringServiceStub, DatasetServiceStub, JobServiceStub))
         self._methods = {name: method for stub in stubs for name, method in vars(stub).items()}
 
     async def call(self, name: str, request: Message, seconds: float | None) -> Any:
         with _typed_errors():
-            return await self._unary(self._methods[name], request, seconds)
+            return await self._unary(self._method(name), request, seconds)
 
     def open(self, name: str, seconds: float | None, only_request: Message | None = None) -> Stream:
-        return self._stream(self._methods[name], seconds, only_request)
+        return self._stream(partial(self._method(name), metadata=self._headers), seconds, only_request)
 
     async def sleep(self, seconds: float) -> None:
         time.sleep(seconds)  # noqa: ASYNC251 (this transport blocks)
 
     def close(self) -> None:
+        self.closed = True
         self._channel.close()
 
+    def _method(self, name: str) -> Any:
+        if self.closed:
+            raise Cancelled("CANCELLED", "The client is closed.")
+        return self._methods[name]
+
     async def _unary(self, method: Any, request: Message, seconds: float | None) -> Any:
-        return method(request, timeout=seconds)
+        return method(request, timeout=seconds, metadata=self._headers)
 
 
 class AsyncStream(Stream):
@@ -122,7 +124,7 @@ class AsyncTransport(Transport):
     async def _unary(self, method: Any, request: Message, seconds: float | None) -> Any:
         ended: Future[object] = Future()
         ended.set_running_or_notify_cancel()  # only the call may end it
-        call = method.future(request, timeout=seconds)
+        call = method.future(request, timeout=seconds, metadata=self._headers)
         call.add_done_callback(ended.set_result)
         try:
             await asyncio.wrap_future(ended)

@@ -13,6 +13,10 @@ class Metrics:
         ProcessCollector(registry=registry)
 
         self.calls = Counter("peakline_calls_total", "Finished calls.", ["method", "code"], registry=registry)
+        self.errors = Counter("peakline_errors_total", "Calls that the server failed.", ["reason"], registry=registry)
+        self.stale_credentials = Gauge(
+            "peakline_stale_credentials", "Sets of certificate or token files that failed to reload.", registry=registry
+        )
         self.call_seconds = Histogram(
             "peakline_call_seconds", "Duration of calls.", ["method"], buckets=_SECONDS, registry=registry
         )
@@ -21,7 +25,10 @@ class Metrics:
         self.stage_seconds = Histogram(
             "peakline_stage_seconds", "Duration of each stage of jobs.", ["stage"], buckets=_SECONDS, registry=registry
         )
-        self.queue_depth = Gauge("peakline_queue_depth", "Jobs uploading or waiting.", registry=registry)
+        self.queue_depth = Gauge("peakline_queue_depth", "Jobs waiting for a worker.", registry=registry)
+        self.uploads = Gauge("peakline_uploads", "Streams that are sending rows.", registry=registry)
+        self.spool = Gauge("peakline_spool_bytes", "Rows in spool files.", registry=registry)
+        self.spool_limit = Gauge("peakline_spool_limit_bytes", "Room for spool files.", registry=registry)
         self.running_jobs = Gauge("peakline_running_jobs", "Jobs on a worker.", registry=registry)
         self.reserved_memory = Gauge(
             "peakline_reserved_memory_bytes", "Estimated peak memory of the running jobs.", registry=registry

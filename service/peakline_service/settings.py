@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, Self
 
 import platformdirs
 import psutil
 from pydantic import ByteSize, DirectoryPath, Field, FilePath, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from peakline_client.addresses import is_loopback
 from peakline_service.jobs import dask_link
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -22,17 +23,39 @@ def _share_of_the_memory(share: float) -> ByteSize:
     return ByteSize(granted * share)
 
 
+def _seconds(default: float, description: str, least: float = 0.1) -> Any:
+    return Field(default, ge=least, le=2_000_000, description=description)  # gRPC's milliseconds have 31 bits
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PEAKLINE_", env_ignore_empty=True, frozen=True)
 
     host: str = Field("127.0.0.1", description="The address on which gRPC and metrics listen.")
     port: int = Field(50051, ge=0, le=65535, description="The gRPC port; 0 picks a free one.")
     metrics_port: int = Field(9464, ge=0, le=65535, description="The Prometheus port; 0 picks a free one.")
+    tls_cert: FilePath | None = Field(None, description="The server's certificate chain, which turns TLS on.")
+    tls_key: FilePath | None = Field(None, description="The private key of that certificate.")
+    tls_client_ca: FilePath | None = Field(None, description="Admit only callers with a certificate signed by this.")
+    tokens_file: FilePath | None = Field(None, description="Admit only these bearer tokens: lines of TENANT TOKEN.")
+    behind_mesh: bool = Field(False, description="A service mesh encrypts and authenticates, so the server need not.")
+    log_format: Literal["text", "json"] = Field("text", description="The log's format: text or json.")
+    drain_seconds: float = _seconds(25, "How long running calls may go on after SIGTERM.", least=0)
+    connection_seconds: float = _seconds(300, "The age at which a connection is asked to move. Its calls go on.")
     workers: int = Field(1, ge=1, description="Large jobs that run at once. Small jobs have one more worker.")
     threads: int | None = Field(
         None, ge=1, description="Threads for each job. By default the granted cores are shared among the workers."
     )
-    queue_length: int = Field(64, ge=1, description="Jobs that may be uploading or waiting; more are refused.")
+    queue_length: int = Field(64, ge=1, description="Large jobs that may wait for a worker, and as many small ones.")
+    max_uploads: int = Field(256, ge=1, description="Streams that may be sending rows at once.")
+    max_message: ByteSize = Field(
+        ByteSize(16 * 2**20), ge=5 * 2**20, lt=2**31, description="The largest request message, such as 16MiB."
+    )
+    max_rows: int = Field(1_000_000_000, ge=1, lt=2**31, description="The most rows in a job.")
+    max_columns: int = Field(500_000, ge=1, description="The most columns in a row.")
+    max_dataset_values: int = Field(10**11, ge=1, description="The most values (rows x columns) in a stored dataset.")
+    idle_seconds: float = _seconds(600, "How long a caller may take to send, or to read, one message.")
+    upload_seconds: float = _seconds(6 * 3600, "How long one stream may go on sending rows.")
+    job_seconds: float = _seconds(24 * 3600, "How long a job may run on its worker.")
     memory_limit: ByteSize = Field(
         default_factory=lambda: _share_of_the_memory(0.8),
         gt=0,
@@ -40,6 +63,9 @@ class Settings(BaseSettings):
     )
     spool_dir: DirectoryPath | None = Field(
         None, description="Where large uploads wait for their job. By default the system's temporary folder."
+    )
+    spool_limit: ByteSize | None = Field(
+        None, gt=0, description="Room for all spooled uploads. By default 80% of what is free there at the start."
     )
     store: str = Field(
         default_factory=lambda: str(platformdirs.user_data_path("peakline") / "store"),
@@ -64,6 +90,18 @@ class Settings(BaseSettings):
     dask_ca: FilePath | None = Field(None, description="The authority that signed the Dask cluster's certificates.")
     dask_cert: FilePath | None = Field(None, description="This server's certificate for the Dask cluster.")
     dask_key: FilePath | None = Field(None, description="The private key of that certificate.")
+
+    @model_validator(mode="after")
+    def _is_safe(self) -> Self:
+        if bool(self.tls_cert) != bool(self.tls_key) or (self.tls_client_ca and not self.tls_cert):
+            raise ValueError("TLS needs both --tls-cert and --tls-key.")
+        is_guarded = self.tls_cert and (self.tokens_file or self.tls_client_ca)
+        if not (is_guarded or self.behind_mesh or is_loopback(self.host)):
+            raise ValueError(
+                f"--host {self.host} is not loopback, so it needs TLS (--tls-cert and --tls-key) and authentication "
+                "(--tokens-file or --tls-client-ca). If a service mesh provides both, say so with --behind-mesh."
+            )
+        return self
 
     @model_validator(mode="after")
     def _dask_is_usable(self) -> Self:

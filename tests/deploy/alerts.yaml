@@ -21,6 +21,7 @@ tests:
       - {series: 'peakline_running_jobs{job="peakline", instance="c"}', values: 0x60}
       - {series: 'peakline_dask_jobs_total{job="peakline", place="dask"}', values: 0+9x60}
       - {series: 'peakline_dask_jobs_total{job="peakline", place="mixed"}', values: 0+1x60}
+      - {series: 'peakline_stale_credentials{job="peakline"}', values: 0x60}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 1h, exp_samples: []}
 
@@ -58,7 +59,7 @@ tests:
           - exp_labels: {severity: warning, job: peakline}
             exp_annotations:
               summary: 20% of calls are refused by a limit.
-              description: The callers' errors name the limit. Raise it, or add replicas.
+              description: peakline_errors_total names the limit. Raise it, or add replicas.
 
   - name: jobs wait long
     interval: 1m
@@ -101,6 +102,19 @@ tests:
             exp_annotations:
               summary: Stored jobs are pending, but no replica runs any.
               description: Check in the log that the replicas can read and write the store.
+
+  - name: a broken file of tokens
+    interval: 1m
+    input_series:
+      - {series: 'peakline_stale_credentials{job="peakline", instance="a"}', values: 1x10}
+    alert_rule_test:
+      - alertname: PeaklineCredentialsStale
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: peakline, instance: a}
+            exp_annotations:
+              summary: a cannot use its new certificate or tokens.
+              description: The earlier ones stay in force, and a new pod would not start. The log names the fault.
 
   - name: the Dask scheduler is gone
     interval: 1m

@@ -1,10 +1,14 @@
-"""The ids of rows, datasets, jobs and requests."""
+"""The ids of rows, datasets, jobs, requests and callers."""
 
+import re
 import secrets
 import time
 
 ID_BYTES = 1000
 """The longest text that a row may have as its id."""
+
+TOKEN = re.compile(r"[!-~]{1,4000}")
+"""What fits an `authorization` header."""
 
 
 def new_id() -> str:

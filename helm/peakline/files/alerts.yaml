@@ -28,7 +28,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of calls are refused by a limit."
-          description: The callers' errors name the limit. Raise it, or add replicas.
+          description: peakline_errors_total names the limit. Raise it, or add replicas.
 
       - alert: PeaklineJobsWait
         expr: |
@@ -57,6 +57,14 @@ groups:
         annotations:
           summary: Stored jobs are pending, but no replica runs any.
           description: Check in the log that the replicas can read and write the store.
+
+      - alert: PeaklineCredentialsStale
+        expr: peakline_stale_credentials{job="peakline"} > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its new certificate or tokens."
+          description: The earlier ones stay in force, and a new pod would not start. The log names the fault.
 
       - alert: PeaklineDaskUnused
         expr: |

@@ -1,6 +1,5 @@
 """What `helm test` runs: clusters three blobs through the Service. Arguments: address, folder of secrets, tls|plain."""
 
-import ssl
 import sys
 from pathlib import Path
 
@@ -15,10 +14,10 @@ token = None
 if "tokens" in files:
     lines = (line.split() for line in Path(files["tokens"]).read_text().splitlines())
     token = next(words[1] for words in lines if words and not words[0].startswith("#"))
-ca = files.get("ca.crt", ssl.get_default_verify_paths().cafile) if transport == "tls" else None
+ca, cert, key = map(files.get, ("ca.crt", "tls.crt", "tls.key"))
 
 points = np.repeat([[0, 0], [20, 0], [0, 20]], 300, axis=0) + np.random.default_rng(0).normal(size=(900, 2))
-with Client(address, token=token, ca=ca, cert=files.get("tls.crt"), key=files.get("tls.key")) as client:
+with Client(address, token=token, ca=ca, cert=cert, key=key, tls=transport == "tls") as client:
     sizes = client.cluster(points, timeout=60).sizes
 print(f"{address} found {len(sizes)} clusters in 3 blobs.")
 sys.exit(len(sizes) != 3)

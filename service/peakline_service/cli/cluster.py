@@ -8,6 +8,7 @@ import numpy as np
 import typer
 
 from peakline_client import Client
+from peakline_service.cli.connection import Connection, connection_options
 from peakline_service.cli.options import clustering_options, reading_options
 from peakline_service.cli.plot import check_picture_name, plot_clusters, plot_decision_graph
 from peakline_service.cli.show import progress_bar, reported_errors, say, show_clusters, show_rows
@@ -23,6 +24,7 @@ ROW_RESULTS = {"label": "labels", "noise": "noise", "border": "border", "confide
 
 @reading_options
 @clustering_options
+@connection_options("a private one")
 def cluster(
     file: Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, JSON Lines or .npy file.")],
     *,
@@ -36,15 +38,12 @@ def cluster(
     linkage: Annotated[
         Path | None, typer.Option(help="Write how the clusters would merge: SciPy's linkage matrix, as CSV.")
     ] = None,
-    address: Annotated[
-        str | None,
-        typer.Option(metavar="HOST:PORT", envvar="PEAKLINE_ADDRESS", help="Use this server, not a private one."),
-    ] = None,
     timeout: Annotated[
         float | None, typer.Option(min=0, metavar="SECONDS", help="Give up if the server takes longer.")
     ] = None,
     clustering: dict[str, Any],
     reading: ReadOptions,
+    connection: Connection,
 ) -> None:
     """Cluster the rows of a file."""
     metric = clustering.get("metric", "euclidean")
@@ -62,9 +61,9 @@ def cluster(
         show_rows(rows, geographic=geographic)
 
         with (
-            progress_bar("connecting" if address else "starting a server") as on_progress,
-            nullcontext(address) if address else private_server() as server,
-            Client(server) as client,
+            progress_bar("connecting" if connection.address else "starting a server") as on_progress,
+            nullcontext() if connection.address else private_server() as private,
+            Client(private) if private else connection.client() as client,
         ):
             result = client.cluster(
                 rows.points, sample_weight=rows.weights, timeout=timeout, on_progress=on_progress, **clustering

@@ -2,17 +2,18 @@
 
 import asyncio
 import inspect
-import logging
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from peakline_service.cli.options import option
+from peakline_service.logs import start_logging
 from peakline_service.settings import Settings
 
 
-def serve(**options: str | None) -> None:
+def serve(**options: str | bool | None) -> None:
     """Run the clustering service until it is interrupted."""
     from peakline_service.server import StartupError, serve_until_signalled  # other commands skip this slow import
 
@@ -27,8 +28,7 @@ def serve(**options: str | None) -> None:
         hint = f"--{name.replace('_', '-')} or {_variable(name)}"
         raise typer.BadParameter(f"{problem['msg']}, but got {problem['input']!r}.", param_hint=hint) from None
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("peakline_service").setLevel(logging.INFO)
+    start_logging(settings.log_format)
     try:
         asyncio.run(serve_until_signalled(settings))
     except StartupError as error:
@@ -42,11 +42,10 @@ def _variable(name: str) -> str:
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     """An option that passes its text on, so that `Settings` alone parses values and supplies defaults."""
-    default = "" if field.default is None or field.default_factory else f"; default: {field.default}"
-    option = typer.Option(help=f"{field.description} [{_variable(name)}{default}]", metavar="VALUE", show_default=False)
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option]
-    )
+    default = "" if not field.default or field.default_factory else f"; default: {field.default}"
+    description = f"{field.description} [{_variable(name)}{default}]"
+    kind = option(bool, description) if field.annotation is bool else option(str, description, metavar="VALUE")
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
 
 
 _OPTIONS = [_option(name, field) for name, field in Settings.model_fields.items()]

@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import inspect
 import io
 import re
 from collections.abc import Iterator, Sequence
@@ -13,42 +14,28 @@ from typing import Annotated, Any
 
 import typer
 
-from peakline_client import Client
 from peakline_client.clients import DEFAULT_ADDRESS
-from peakline_service.cli.options import Command, option, option_group
+from peakline_service.cli.connection import Connection, connection_options
+from peakline_service.cli.options import Command
 from peakline_service.cli.show import reported_errors, show_rows
 from peakline_service.files.formats import ReadOptions, format_of
 from peakline_service.files.reading import Rows, read_rows
 
-RETRY_SECONDS = 15.0
-
 File = Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, JSON Lines or .npy file.")]
 TimeToLive = Annotated[float | None, typer.Option(metavar="SECONDS", help="Delete it after this long, not never.")]
-
-
-def _client(address: str = DEFAULT_ADDRESS, retry_seconds: float = RETRY_SECONDS) -> Client:
-    return Client(address, retry_seconds=retry_seconds)
-
-
-_server_options = option_group(
-    "client",
-    {
-        "address": option(str, f"The server. [{DEFAULT_ADDRESS}]", metavar="HOST:PORT", envvar="PEAKLINE_ADDRESS"),
-        "retry_seconds": option(float, f"How long to retry while it is unavailable. [{RETRY_SECONDS:g}]", min=0),
-    },
-    _client,
-)
 
 
 def connected(command: Command) -> Command:
     """Gives a command its `client`, and reports its errors."""
 
     @functools.wraps(command)
-    def run(*, client: Client, **values: Any) -> None:
-        with reported_errors(), client:
+    def run(*, connection: Connection, **values: Any) -> None:
+        with reported_errors(), connection.client() as client:
             command(client=client, **values)
 
-    return _server_options(run)
+    kept = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "client"]
+    run.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]
+    return connection_options(DEFAULT_ADDRESS)(run)
 
 
 def command_group(description: str) -> typer.Typer:

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from peakline_client.errors import ResourceExhausted
+from peakline_client.errors import DeadlineExceeded, ResourceExhausted
 from peakline_engine import estimate_memory, parse_options
 from peakline_engine.methods.base import Method
 from peakline_engine.rows.spool import MEMORY_BYTES, Layout, Spool
 from peakline_service.jobs.dask_link import scheduler_for
-from peakline_service.jobs.pool import Pool, Ticket
+from peakline_service.jobs.limits import Limits
+from peakline_service.jobs.pool import Pool, Ticket, is_small
 from peakline_service.jobs.protocol import Fitted, Order
 from peakline_service.metrics import Metrics
 from peakline_service.settings import Settings
@@ -23,40 +24,33 @@ log = logging.getLogger(__name__)
 
 
 class Jobs:
-    """Admits jobs. Each holds a place in the queue from its first message until a worker takes it."""
+    """Admits jobs. Each holds a place in the queue from when its rows are all there until a worker takes it."""
 
     def __init__(self, settings: Settings, metrics: Metrics, pool: Pool) -> None:
         self.settings = settings
         self.metrics = metrics
         self.pool = pool
-        self.queued: set[Job] = set()
+        self.limits = Limits(settings, metrics)
+        self.queued: dict[Job, bool] = {}  # True for a small one
+        self.draining = False
         metrics.queue_depth.set_function(lambda: len(self.queued))
-        metrics.memory_limit.set(settings.memory_limit)
 
     @contextmanager
     def admit(self, options: Mapping[str, Any], expected_rows: int = 0) -> Iterator["Job"]:
         with closing(Job(self, parse_options(options), expected_rows)) as job:
             if expected_rows:
-                job.require_memory(Layout())
-            self.require_place(len(self.queued))
-            self.queued.add(job)
+                job.require_room(Layout())
             yield job
 
-    def require_place(self, waiting: int) -> None:
-        if waiting >= self.settings.queue_length:
-            raise ResourceExhausted(
-                "QUEUE_FULL", f"{waiting} jobs are already uploading or waiting: try again shortly."
-            )
+    def require_place(self, small: bool) -> None:
+        self.limits.require_place(sum(other == small for other in self.queued.values()), small)
 
-    def require_memory(self, method: Method, layout: Layout) -> int:
+    def require_room(self, method: Method, layout: Layout) -> int:
         """A job's peak memory. Refuses a job that could never run."""
+        self.limits.require_shape(layout.rows, layout.columns)
         estimate = estimate_memory(*layout, method, self.pool.threads)
-        if estimate > (limit := self.settings.memory_limit):
-            raise ResourceExhausted(
-                "JOB_TOO_LARGE",
-                f"{layout.rows:,} rows need an estimated {estimate / 2**20:,.0f} MiB or more, but the limit is "
-                f"{limit / 2**20:,.0f} MiB. Send fewer rows or columns, or raise the server's --memory-limit.",
-            )
+        self.limits.require_memory(layout.rows, estimate)
+        self.limits.require_spool(layout.rows, _on_disk(layout))
         return estimate
 
 
@@ -66,19 +60,30 @@ class Job:
         self._method = method
         self._expected_rows = expected_rows
         self._spool = Spool(method.metric, jobs.settings.spool_dir)
+        self._reserved = 0  # bytes of the spool
+        self._small = True
         self._since = time.perf_counter()
 
     @property
     def rows(self) -> int:
         return self._spool.layout.rows
 
-    def require_memory(self, layout: Layout) -> int:
+    def require_room(self, layout: Layout) -> int:
         """With these rows, or with those still expected."""
-        return self._jobs.require_memory(self._method, layout._replace(rows=max(layout.rows, self._expected_rows)))
+        layout = layout._replace(rows=max(layout.rows, self._expected_rows))
+        estimate = self._jobs.require_room(self._method, layout)
+        if self._small and not is_small(layout.rows, layout.columns):
+            self._small = False
+            self._jobs.require_place(small=False)  # takes no place, but saves an upload that would find none
+        return estimate
 
     async def add(self, chunk: np.ndarray, weights: np.ndarray | None = None) -> None:
+        if not len(chunk):
+            return
         layout = self._spool.layout_with(chunk)
-        self.require_memory(layout)
+        self.require_room(layout)
+        self._jobs.limits.reserve_spool(_on_disk(layout) - self._reserved)
+        self._reserved = _on_disk(layout)
         try:
             if layout.nbytes <= MEMORY_BYTES:
                 self._spool.add(chunk, weights)
@@ -97,9 +102,11 @@ class Job:
         metrics = self._jobs.metrics
         metrics.stage_seconds.labels("upload").observe(time.perf_counter() - self._since)
         report = on_progress or (lambda stage, share: None)
+        time_limit, allowed = asyncio.timeout(None), self._jobs.settings.job_seconds
 
         def leave_queue() -> None:
-            self._jobs.queued.discard(self)
+            time_limit.reschedule(asyncio.get_running_loop().time() + allowed)
+            self._jobs.queued.pop(self, None)
             report("queue", 1.0)
 
         self._expected_rows = 0
@@ -107,8 +114,18 @@ class Job:
         rows, file = (contents, None) if isinstance(contents, bytes) else (None, contents)
         dask = scheduler_for(self._jobs.settings, layout)
         order = Order(self._method, layout, rows, self._spool.weights(), on_progress is not None, keep_model, dask)
+        ticket = Ticket(order, file, self.require_room(layout), leave_queue, report)
+        self._jobs.require_place(ticket.small)
+        self._jobs.queued[self] = ticket.small
         report("queue", 0.0)
-        fitted = await self._jobs.pool.run(Ticket(order, file, self.require_memory(layout), leave_queue, report))
+        try:
+            async with time_limit:
+                fitted = await self._jobs.pool.run(ticket)
+        except TimeoutError:
+            raise DeadlineExceeded(
+                "JOB_TOO_SLOW",
+                f"The job ran for over {allowed:g} seconds. Send fewer rows, or raise the server's --job-seconds.",
+            ) from None
 
         clustering = fitted.clustering
         for stage, seconds in clustering.seconds.items():
@@ -124,6 +141,11 @@ class Job:
         return self._spool.layout.view(self._spool.contents())
 
     def close(self) -> None:
-        self._jobs.queued.discard(self)
+        self._jobs.queued.pop(self, None)
         with suppress(OSError):  # closing tries again to write what a full disk refused
             self._spool.close()
+        self._jobs.limits.release_spool(self._reserved)
+
+
+def _on_disk(layout: Layout) -> int:
+    return layout.nbytes if layout.nbytes > MEMORY_BYTES else 0

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -19,6 +20,9 @@ log = logging.getLogger(__name__)
 
 SMALL_ROWS, SMALL_VALUES = 20_000, 500_000
 """A job within both takes a fraction of a second."""
+
+SMALL_MEMORY = 128 * 2**20
+"""By this much the worker of small jobs may pass the memory limit, which one long job could otherwise fill."""
 
 RESPAWN_SECONDS = 1.0
 
@@ -38,6 +42,7 @@ class Ticket:
     on_progress: Callable[[str, float], None]
     outcome: asyncio.Future[Fitted] = field(default_factory=asyncio.Future)
     since: float = field(default_factory=time.perf_counter)
+    context: Context = field(default_factory=copy_context)  # names the job in the log
 
     @property
     def small(self) -> bool:
@@ -62,7 +67,7 @@ class Pool:
         """Workers live inside this context. Jobs that come before they are ready wait."""
         slots = range(self._settings.workers + self._warm)
         self._started = [asyncio.Future() for _ in slots]
-        with closing(Spawner(len(slots), self.threads, self._warm, self._settings.spool_dir)) as spawner:
+        with closing(Spawner(len(slots), self.threads, self._warm, self._settings)) as spawner:
             keepers = [asyncio.create_task(self._keep(spawner, slot)) for slot in slots]
             try:
                 yield
@@ -96,7 +101,8 @@ class Pool:
             if ticket.outcome.cancelled():
                 continue
             worker = self._idle_worker(ticket.small, general=not large_is_waiting)
-            if worker is None or reserved + ticket.memory > self._settings.memory_limit:
+            limit = self._settings.memory_limit + (SMALL_MEMORY if worker and self._idle[worker] else 0)
+            if worker is None or reserved + ticket.memory > limit:
                 still_waiting.append(ticket)
                 large_is_waiting |= not ticket.small
                 continue
@@ -156,7 +162,7 @@ class Pool:
 
 def _settle(ticket: Ticket, answer: Fitted | Exception | Crash) -> None:
     if isinstance(answer, Crash):
-        log.error("A job failed in its worker:\n%s", answer.traceback)
+        ticket.context.run(log.error, "A job failed in its worker:\n%s", answer.traceback)
         answer = PeaklineError("INTERNAL", "The job failed unexpectedly; the server's log has the cause.")
     elif isinstance(answer, MemoryError):
         answer = ResourceExhausted("OUT_OF_MEMORY", "The job ran out of memory: send fewer rows, or add memory.")

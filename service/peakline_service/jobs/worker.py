@@ -11,10 +11,10 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
 
 from peakline_service.jobs.protocol import LENGTH, Order, frame
+from peakline_service.settings import Settings
 
 STOP_SECONDS = 0.5
 """How long a cancelled job may take to reach the end of a block before its worker is killed."""
@@ -69,13 +69,14 @@ class Worker:
 class Spawner:
     """Starts workers, and holds what they share."""
 
-    def __init__(self, slots: int, threads: int, warm: bool, folder: Path | None) -> None:
+    def __init__(self, slots: int, threads: int, warm: bool, settings: Settings) -> None:
+        folder = settings.spool_dir
         self._arguments = (threads, int(warm))
         self._held = ExitStack()
         self._flags_file = self._held.enter_context(tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
         self._flags_file.truncate(slots)
         self._flags = self._held.enter_context(mmap.mmap(self._flags_file.fileno(), 0))
-        self._environment = os.environ | _ONE_THREAD
+        self._environment = os.environ | _ONE_THREAD | {"PEAKLINE_LOG_FORMAT": settings.log_format}
         if not os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111 (Path's raises for a nameless user)
             # numba's last choice of cache. With none, every worker and every replacement would compile anew.
             cache = self._held.enter_context(tempfile.TemporaryDirectory(prefix="peakline-", dir=folder))

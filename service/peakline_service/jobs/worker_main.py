@@ -9,7 +9,6 @@ import socket
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,12 +20,14 @@ from peakline_engine.errors import Cancelled, InvalidInput
 from peakline_engine.runner import Runner
 from peakline_service.jobs.dask_link import DaskLink
 from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame
+from peakline_service.logs import start_logging, trace
 
 REPORT_SECONDS = 0.1
 
 
 def main(messages_fd: int, files_fd: int, flags_fd: int, slot: int, threads: int, warm: int) -> None:
     threading.Thread(target=_exit_with_server, daemon=True).start()
+    start_logging(os.environ["PEAKLINE_LOG_FORMAT"])
     messages, files = socket.socket(fileno=messages_fd), socket.socket(fileno=files_fd)
     flags = mmap.mmap(flags_fd, 0)
     gc.set_threshold(100_000)  # loading kernels makes many objects that last
@@ -55,8 +56,8 @@ def _answer(order: Order, files: socket.socket, link: DaskLink, runner: Runner) 
         return frame(Fitted(describe(model, runner), bare))
     except (InvalidInput, Cancelled, MemoryError) as error:
         return frame(error)
-    except Exception:
-        return frame(Crash(traceback.format_exc()))
+    except Exception as error:
+        return frame(Crash(trace(error)))
 
 
 def _rows(order: Order, files: socket.socket) -> np.ndarray:

@@ -1,6 +1,10 @@
 """The calls of `ClusteringService`."""
 
 import asyncio
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import grpc
 
@@ -8,28 +12,27 @@ from peakline_client.errors import InvalidArgument
 from peakline_client.v1.clustering_pb2 import (
     ClusterRequest,
     ClusterResponse,
-    ClusterStreamRequest,
     ClusterStreamResponse,
 )
-from peakline_client.v1.clustering_pb2_grpc import ClusteringServiceServicer
 from peakline_client.v1.result_pb2 import PerCluster, PerRow, Progress
 from peakline_client.wire.arrays import read_array, read_weights
+from peakline_client.wire.ids import new_id
 from peakline_engine.result import Clustering
 from peakline_service.jobs.job import Job, Jobs
+from peakline_service.logs import about_job
 from peakline_service.rpc import messages
-from peakline_service.rpc.status import answered
+from peakline_service.rpc.call import Call
+from peakline_service.rpc.status import public_error
 
-Context = grpc.aio.ServicerContext
+log = logging.getLogger(__name__)
 
 
-class ClusteringService(ClusteringServiceServicer):
+class ClusteringService:
     def __init__(self, jobs: Jobs) -> None:
-        self.metrics = jobs.metrics
         self._jobs = jobs
 
-    @answered
-    async def Cluster(self, request: ClusterRequest, context: Context) -> ClusterResponse:
-        with self._jobs.admit(messages.read_options(request.options)) as job:
+    async def Cluster(self, request: ClusterRequest, call: Call) -> ClusterResponse:
+        with _logged(call), self._jobs.admit(messages.read_options(request.options)) as job:
             # Plain numbers are slow to read.
             rows = (
                 await asyncio.to_thread(messages.read_table, request) if request.rows else messages.read_table(request)
@@ -43,32 +46,44 @@ class ClusteringService(ClusteringServiceServicer):
             per_row=messages.whole(PerRow, clustering),
         )
 
-    @answered
-    async def ClusterStream(self, _requests: object, context: Context) -> None:
-        first = await _read(context)
+    async def ClusterStream(self, call: Call) -> None:
+        first = await call.read()
         if not first or not first.HasField("start"):
             raise _out_of_order()
-        with self._jobs.admit(messages.read_options(first.start.options), first.start.expected_rows) as job:
-            await _receive_rows(job, context)
-            clustering = await _run_with_progress(job, context)
-        await context.write(ClusterStreamResponse(summary=messages.summary(clustering)))
+        start = first.start
+        with _logged(call), self._jobs.admit(messages.read_options(start.options), start.expected_rows) as job:
+            with self._jobs.limits.upload():
+                await _receive_rows(job, call)
+            clustering = await _run_with_progress(job, call)
+        await call.write(ClusterStreamResponse(summary=messages.summary(clustering)))
         for clusters in messages.parts(PerCluster, clustering):
-            await context.write(ClusterStreamResponse(per_cluster=clusters))
+            await call.write(ClusterStreamResponse(per_cluster=clusters))
         for rows in messages.parts(PerRow, clustering):
-            await context.write(ClusterStreamResponse(per_row=rows))
+            await call.write(ClusterStreamResponse(per_row=rows))
 
 
-async def _read(context: Context) -> ClusterStreamRequest | None:
-    if request := await context.read():
-        return request
-    # A caller who has left looks at first like one who has finished. gRPC cancels this task a moment later.
-    await asyncio.sleep(0.05)
-    return None
+@contextmanager
+def _logged(call: Call) -> Iterator[None]:
+    """Gives a one-shot job an id, and its end a line in the log."""
+    started, ending = time.perf_counter(), "OK"
+    with about_job(new_id()):
+        try:
+            yield
+        except (asyncio.CancelledError, grpc.aio.BaseError):
+            ending = "CANCELLED"
+            raise
+        except Exception as cause:
+            error = public_error(cause)
+            ending = error.reason
+            raise error from None
+        finally:
+            facts = {"tenant": call.tenant, "outcome": ending, "seconds": round(time.perf_counter() - started, 3)}
+            log.info("Job ended", extra={"facts": facts})
 
 
-async def _receive_rows(job: Job, context: Context) -> None:
+async def _receive_rows(job: Job, call: Call) -> None:
     """Add chunks to the job up to a commit that matches them."""
-    while (request := await _read(context)) and request.HasField("chunk"):
+    while (request := await call.read()) and request.HasField("chunk"):
         await job.add(read_array(request.chunk.rows), read_weights(request.chunk))
     if not request:
         raise InvalidArgument("NO_COMMIT", f"The upload ended after {job.rows:,} rows: end it with a commit.")
@@ -81,17 +96,18 @@ async def _receive_rows(job: Job, context: Context) -> None:
         )
 
 
-async def _run_with_progress(job: Job, context: Context) -> Clustering:
+async def _run_with_progress(job: Job, call: Call) -> Clustering:
     """Progress goes through a queue, so that a caller who reads slowly holds up no worker."""
     updates: asyncio.Queue[Progress | None] = asyncio.Queue()
     running = asyncio.create_task(job.run(lambda stage, share: updates.put_nowait(Progress(stage=stage, share=share))))
     running.add_done_callback(lambda _: updates.put_nowait(None))
     try:
         while (progress := await updates.get()) is not None:
-            await context.write(ClusterStreamResponse(progress=progress))
+            await call.write(ClusterStreamResponse(progress=progress))
         return running.result().clustering
     finally:
         running.cancel()
+        running.add_done_callback(lambda task: task.cancelled() or task.exception())  # or asyncio would log it
 
 
 def _out_of_order() -> InvalidArgument:

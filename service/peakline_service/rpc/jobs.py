@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 
-import grpc
 import numpy as np
 
+from peakline_client.errors import Unavailable
 from peakline_client.v1 import jobs_pb2 as contract
 from peakline_client.v1.jobs_pb2 import ResultPart
-from peakline_client.v1.jobs_pb2_grpc import JobServiceServicer
 from peakline_client.v1.result_pb2 import PerCluster, PerRow
 from peakline_client.v1.stored_pb2 import StoredJob, StoredShape
 from peakline_client.wire.arrays import packed
@@ -17,9 +16,9 @@ from peakline_client.wire.ids import new_id
 from peakline_engine import Clustering, Runner, check_rows, describe, parse_options, recut
 from peakline_engine.rows.spool import Layout
 from peakline_service.jobs.job import Jobs
+from peakline_service.jobs.pool import is_small
 from peakline_service.rpc import messages
-from peakline_service.rpc.status import answered
-from peakline_service.rpc.tenancy import tenant_of
+from peakline_service.rpc.call import Call
 from peakline_service.store.chunks import id_messages, require_same_columns
 from peakline_service.store.datasets import spans
 from peakline_service.store.jobs import StoredJobs, row_count
@@ -30,41 +29,39 @@ from peakline_service.store.results import Results
 from peakline_service.store.scheduler import Scheduler
 from peakline_service.store.tenants import Store
 
-Context = grpc.aio.ServicerContext
-
 WATCH_SECONDS = 0.25
 LIGHT_ROWS = 256
 """An assignment of no more rows does not wait behind index builds and recuts."""
 
 
-class JobService(JobServiceServicer):
+class JobService:
     def __init__(self, store: Store, jobs: Jobs, scheduler: Scheduler, models: Models) -> None:
-        self.metrics = jobs.metrics
         self._store = store
         self._jobs = jobs
         self._scheduler = scheduler
         self._models = models
 
-    @answered
-    async def StartJob(self, request: contract.StartJobRequest, context: Context) -> contract.StartJobResponse:
+    async def StartJob(self, request: contract.StartJobRequest, call: Call) -> contract.StartJobResponse:
         options = messages.read_options(request.options)
         request.request_id = request.request_id or new_id()
 
         def admit(plan: StoredJob, waiting: int) -> None:
-            self._jobs.require_memory(parse_options(options), Layout(row_count(plan), plan.shape.column_count))
-            self._jobs.require_place(waiting)
+            layout = Layout(row_count(plan), plan.shape.column_count)
+            self._jobs.require_room(parse_options(options), layout)
+            small = is_small(layout.rows, layout.columns)
+            self._jobs.limits.require_place(waiting - sum(job.small != small for job in known), small)
 
-        await self._store.do(self._stored(context).start, request, admit)
+        tenant = self._store.tenant(call.tenant)
+        known = [pending for pending in self._scheduler.pending.values() if pending.tenant is tenant]
+        await self._store.do(tenant.jobs.start, request, admit)
         self._scheduler.look_again()
         return contract.StartJobResponse(job=request.request_id)
 
-    @answered
-    async def DescribeJob(self, request: contract.DescribeJobRequest, context: Context) -> contract.DescribeJobResponse:
-        return contract.DescribeJobResponse(job=await self._store.do(_in_full, self._stored(context), request.job))
+    async def DescribeJob(self, request: contract.DescribeJobRequest, call: Call) -> contract.DescribeJobResponse:
+        return contract.DescribeJobResponse(job=await self._store.do(_in_full, self._stored(call), request.job))
 
-    @answered
-    async def WatchJob(self, request: contract.WatchJobRequest, context: Context) -> None:
-        stored = self._stored(context)
+    async def WatchJob(self, request: contract.WatchJobRequest, call: Call) -> None:
+        stored = self._stored(call)
         job, record = await self._store.do(stored.catalogue.find, request.job)
         lease, told = Lease(job), None
         while True:
@@ -77,15 +74,16 @@ class JobService(JobServiceServicer):
                 if pending.task and described.state == contract.JOB_STATE_RUNNING:
                     described.progress.CopyFrom(pending.progress)  # fresher than the log
             if described != told:
-                await context.write(contract.WatchJobResponse(job=(told := described)))
+                await call.write(contract.WatchJobResponse(job=(told := described)))
             if is_final:
                 return
+            if self._jobs.draining:
+                raise Unavailable("SERVER_STOPPING", "This replica is stopping, but the job goes on: watch it again.")
             with suppress(TimeoutError):
                 await asyncio.wait_for(ended.wait(), WATCH_SECONDS)
 
-    @answered
-    async def GetResult(self, request: contract.GetResultRequest, context: Context) -> None:
-        stored = self._stored(context)
+    async def GetResult(self, request: contract.GetResultRequest, call: Call) -> None:
+        stored = self._stored(call)
 
         def parts() -> Iterator[ResultPart]:
             job, _ = stored.catalogue.find(request.job)
@@ -96,10 +94,9 @@ class JobService(JobServiceServicer):
                 yield ResultPart(cluster_ids=ids)
 
         async for part in self._store.each(parts()):
-            await context.write(contract.GetResultResponse(part=part))
+            await call.write(contract.GetResultResponse(part=part))
 
-    @answered
-    async def Assign(self, request: contract.AssignRequest, context: Context) -> contract.AssignResponse:
+    async def Assign(self, request: contract.AssignRequest, call: Call) -> contract.AssignResponse:
         def assign(loaded: Loaded, runner: Runner) -> contract.AssignResponse:
             assigner = loaded.assigner
             if (rows := messages.read_table(request)) is None:
@@ -112,43 +109,39 @@ class JobService(JobServiceServicer):
             return packed(contract.AssignResponse, found._asdict() | {"cluster_ids": loaded.cluster_ids[found.labels]})
 
         light = len(request.rows) + sum(request.array.shape[:1]) <= LIGHT_ROWS
-        return await self._models.use(tenant_of(context, self._store), request.job, assign, light=light)
+        return await self._models.use(self._store.tenant(call.tenant), request.job, assign, light=light)
 
-    @answered
-    async def Recut(self, request: contract.RecutRequest, context: Context) -> None:
+    async def Recut(self, request: contract.RecutRequest, call: Call) -> None:
         options = messages.read_options(request.options)
 
         def cut(loaded: Loaded, runner: Runner) -> Iterator[ResultPart]:
             return _parts(describe(recut(loaded.model, options, runner), runner), loaded.results.ids())
 
-        parts = await self._models.use(tenant_of(context, self._store), request.job, cut)
+        parts = await self._models.use(self._store.tenant(call.tenant), request.job, cut)
         async for part in self._store.each(parts):
-            await context.write(contract.RecutResponse(part=part))
+            await call.write(contract.RecutResponse(part=part))
 
-    @answered
-    async def CancelJob(self, request: contract.CancelJobRequest, context: Context) -> contract.CancelJobResponse:
-        stored = self._stored(context)
+    async def CancelJob(self, request: contract.CancelJobRequest, call: Call) -> contract.CancelJobResponse:
+        stored = self._stored(call)
         job, record = await self._store.do(stored.catalogue.find, request.job)
         await self._store.do(stored.cancel, job)
         self._scheduler.look_again(job.id)
         return contract.CancelJobResponse(job=await self._store.do(stored.describe, job, record))
 
-    @answered
-    async def ListJobs(self, request: contract.ListJobsRequest, context: Context) -> contract.ListJobsResponse:
-        page = self._stored(context).page
+    async def ListJobs(self, request: contract.ListJobsRequest, call: Call) -> contract.ListJobsResponse:
+        page = self._stored(call).page
         jobs, token = await self._store.do(page, request.page_size, request.page_token, request.dataset)
         return contract.ListJobsResponse(jobs=jobs, next_page_token=token)
 
-    @answered
-    async def DeleteJob(self, request: contract.DeleteJobRequest, context: Context) -> contract.DeleteJobResponse:
-        tenant = tenant_of(context, self._store)
+    async def DeleteJob(self, request: contract.DeleteJobRequest, call: Call) -> contract.DeleteJobResponse:
+        tenant = self._store.tenant(call.tenant)
         existed = await self._store.do(tenant.jobs.catalogue.delete, request.job)
         self._models.forget(tenant, request.job)
         self._scheduler.look_again(request.job)
         return contract.DeleteJobResponse(existed=existed)
 
-    def _stored(self, context: Context) -> StoredJobs:
-        return tenant_of(context, self._store).jobs
+    def _stored(self, call: Call) -> StoredJobs:
+        return self._store.tenant(call.tenant).jobs
 
 
 def _in_full(stored: StoredJobs, id: str) -> contract.Job:

@@ -7,17 +7,13 @@ from tests.servers import running_server
 from tests.service.store.stores import LEASE_SECONDS, Replicas, folder_store, running_s3
 
 
-@pytest.fixture(scope="session")
-def s3():
-    with running_s3() as server:
-        yield server
-
-
 @pytest.fixture(scope="session", params=["folder", pytest.param("s3", marks=pytest.mark.s3)])
 def store(request, tmp_path_factory):
-    return (
-        request.getfixturevalue("s3").store if request.param == "s3" else folder_store(tmp_path_factory.mktemp("store"))
-    )
+    if request.param == "folder":
+        yield folder_store(tmp_path_factory.mktemp("store"))
+    else:
+        with running_s3() as bucket:
+            yield bucket
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,9 @@ import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import obstore
@@ -60,12 +62,6 @@ def s3_environment(port):
     }
 
 
-@dataclass
-class S3:
-    store: Store
-    process: subprocess.Popen
-
-
 @contextmanager
 def running_s3():
     """SeaweedFS, wholly on loopback."""
@@ -87,23 +83,25 @@ def running_s3():
 
         environment = s3_environment(ports["s3.port"])
         stack.enter_context(pytest.MonkeyPatch.context()).setenv("no_proxy", "127.0.0.1")
-        objects = S3Store(
+        bucket = partial(
+            S3Store,
             "peakline",
             endpoint=environment["AWS_ENDPOINT"],
             access_key_id=KEY,
             secret_access_key=SECRET,
             region="us-east-1",
-            client_options={"allow_http": True},
             retry_config={"max_retries": 0},
         )
+        # A conditional write that comes before SeaweedFS's locks are up hangs for 20 seconds.
+        impatient = bucket(client_options={"allow_http": True, "timeout": "1s"})
 
         def takes_writes():
             assert process.poll() is None, Path(folder, "log").read_text()
-            with suppress(BaseError, OSError):
-                return obstore.put(objects, "ready", bytes(100_000))  # an administrator's write makes the bucket
+            with suppress(BaseError, OSError):  # an administrator's write makes the bucket
+                return obstore.put(impatient, f"ready/{uuid4()}", bytes(100_000), mode="create")
 
         eventually(takes_writes)
-        yield S3(Store("s3://peakline/store", environment, objects), process)
+        yield Store("s3://peakline/store", environment, bucket(client_options={"allow_http": True}))
 
 
 class Replicas(ExitStack):

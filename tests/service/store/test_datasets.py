@@ -2,7 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import grpc
 import numpy as np
@@ -76,19 +76,23 @@ def test_writers_that_share_a_name_lose_nothing_even_with_equal_rows(one, other)
 
 
 def test_of_writers_racing_for_an_offset_exactly_one_wins(one, other):
-    dataset = stored(one, ROWS[:1], ids=[-1])
+    dataset = one.create_dataset()
 
-    def wins(offset, writer):
+    def wins(producer, offset, writer):
         try:
-            return bool((one, other)[writer % 2].append(dataset, ROWS[:1], offset=offset, ids=[writer]))
+            return bool((one, other)[writer % 2].append(dataset, [[0]], producer=producer, offset=offset, ids=[writer]))
         except AlreadyExists as error:
             assert error.reason == "OFFSET_CONFLICT"
             return False
 
-    with ThreadPoolExecutor(4) as threads:
-        rounds = [list(threads.map(wins, [offset] * 4, range(4))) for offset in range(1, 30)]
+    def race(producer):
+        with ThreadPoolExecutor(4) as writers:
+            return [list(writers.map(wins, [producer] * 4, [offset] * 4, range(4))) for offset in range(3)]
+
+    with ThreadPoolExecutor(10) as threads:  # side by side, since SeaweedFS makes a loser wait for seconds
+        rounds = list(chain.from_iterable(threads.map(race, "abcdefghij")))
     assert all(sum(won) == 1 for won in rounds)
-    assert ids_in(one, dataset) == [-1, *(won.index(True) for won in rounds)]
+    assert ids_in(one, dataset) == [won.index(True) for won in rounds]
 
 
 def test_a_repeated_request_adds_at_the_end_once(pair, one):

@@ -1,0 +1,53 @@
+"""The log: one line for each event, as text or JSON, with the id of the job that it is about."""
+
+import json
+import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+_job: ContextVar[str | None] = ContextVar("job", default=None)
+
+
+def start_logging(style: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(as_json=style == "json"))
+    logging.basicConfig(handlers=[handler])
+    logging.captureWarnings(True)
+    logging.getLogger("peakline_service").setLevel(logging.INFO)
+
+
+@contextmanager
+def about_job(id: str) -> Iterator[None]:
+    """Lines from this task, and from those that it starts, name the job."""
+    token = _job.set(id)
+    try:
+        yield
+    finally:
+        _job.reset(token)
+
+
+def trace(error: BaseException) -> str:
+    """A traceback without the exception's own text, which may quote a row or a token."""
+    detail = f": {error.strerror}" if isinstance(error, OSError) else ""
+    return "".join(["Traceback:\n", *traceback.format_tb(error.__traceback__), type(error).__name__, detail])
+
+
+class _Formatter(logging.Formatter):
+    """`extra={"facts": {...}}` adds fields to a line."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        facts = ({"job": job} if (job := _job.get()) else {}) | getattr(record, "facts", {})
+        error = record.exc_info[1] if record.exc_info else None
+        if self._as_json:
+            line = {"time": time, "level": record.levelname, "message": record.getMessage(), **facts}
+            return json.dumps(line | ({"exception": trace(error)} if error else {}))
+        words = [time, record.levelname, record.getMessage(), *(f"{name}={fact!r}" for name, fact in facts.items())]
+        return " ".join(words) + (f"\n{trace(error)}" if error else "")
