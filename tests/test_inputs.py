@@ -200,7 +200,7 @@ def with_cell(row, column, value):
         (with_cell(417, 1, np.nan), "euclidean", "NOT_FINITE", "row 417, column 1 is NaN"),
         (with_cell(800, 0, -np.inf), "cosine", "NOT_FINITE", "row 800, column 0 is infinity"),
         (with_cell(333, slice(None), 0), "cosine", "ZERO_VECTOR", "row 333"),
-        (with_cell(12, 0, 120), "haversine", "NOT_ON_GLOBE", "row 12, column 0 is 120.*swapped"),
+        (with_cell(12, 0, 120), "haversine", "NOT_ON_GLOBE", "row 12, column 0 is out of range.*swapped"),
         (np.ones((5, 3)), "haversine", "BAD_SHAPE", "2 columns"),
     ],
 )

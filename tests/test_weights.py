@@ -41,8 +41,8 @@ def test_rows_of_weight_zero_are_labelled_but_change_nothing(client):
 @pytest.mark.parametrize(
     ("weights", "cause"),
     [
-        (np.where(np.arange(900) == 700, -1, 1), "row 700 weighs -1"),
-        (np.where(np.arange(900) == 5, np.nan, 1), "row 5 weighs nan"),
+        (np.where(np.arange(900) == 700, -1, 1), "row 700 has a weight out of range"),
+        (np.where(np.arange(900) == 5, np.nan, 1), "row 5 has a weight out of range"),
         (np.zeros(900), "every weight is zero"),
         (np.ones(899), "899"),
         (np.ones(901), "901"),

@@ -35,7 +35,7 @@ def check_weights(weights: np.ndarray, rows: int, first_row: int = 0) -> None:
         )
     if len(bad := np.flatnonzero(~((weights == 0) | ((weights >= 1e-30) & (weights <= 1e30))))):
         raise InvalidInput(
-            "INVALID_WEIGHT", f"row {first_row + bad[0]} weighs {weights[bad[0]]:g}: give 0, or from 1e-30 to 1e30"
+            "INVALID_WEIGHT", f"row {first_row + bad[0]} has a weight out of range: give 0, or from 1e-30 to 1e30"
         )
 
 
@@ -53,4 +53,4 @@ def _fault(values: np.ndarray, row: int, column: int, metric: str) -> InvalidInp
         if column == 0
         else "a longitude lies between -360 and 360. Give it in degrees"
     )
-    return InvalidInput("NOT_ON_GLOBE", f"row {row}, column {column} is {value:g}, but {advice}")
+    return InvalidInput("NOT_ON_GLOBE", f"row {row}, column {column} is out of range: {advice}")
