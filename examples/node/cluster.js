@@ -1,6 +1,6 @@
-// Streams a CSV file of numbers to Peakline and prints the result as JSON. It needs only the protos.
+// Streams some columns of a plain CSV file to Peakline and prints the result as JSON. It needs only the protos.
 //
-//   node cluster.js FILE [HOST:PORT]
+//   node cluster.js ../data/shapes.csv x,y [HOST:PORT]
 //
 // PEAKLINE_CA names the authority of the server's certificate and turns TLS on. PEAKLINE_TOKEN is the bearer token.
 
@@ -26,14 +26,16 @@ function connect(address, { PEAKLINE_CA: ca, PEAKLINE_TOKEN: token }) {
 }
 
 // The first line is the header. A cell that is no number becomes NaN, which the server refuses by row and column.
-async function* readRows(file) {
-  let columns;
+async function* readRows(file, names) {
+  let places;
   for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
-    if (!line) continue;
     const cells = line.split(",");
-    if (columns === undefined) columns = cells.length;
-    else if (cells.length !== columns) throw new Error(`A line has ${cells.length} cells, not ${columns}.`);
-    else yield cells.map((cell) => (cell.trim() ? Number(cell) : NaN));
+    if (!places) {
+      places = names.map((name) => cells.indexOf(name));
+      if (places.includes(-1)) throw new Error(`${file} has no column ${names[places.indexOf(-1)]}.`);
+    } else if (line) {
+      yield places.map((place) => (cells[place]?.trim() ? Number(cells[place]) : NaN));
+    }
   }
 }
 
@@ -76,12 +78,12 @@ async function readResult(replies) {
   };
 }
 
-async function cluster(file, address) {
+async function cluster(file, columns, address) {
   const { client, metadata } = connect(address, process.env);
   const call = client.clusterStream(metadata);
   try {
     // pipeline waits whenever the server does, so the file is never held whole.
-    const upload = pipeline(requests(readRows(file), { method: "METHOD_AUTO" }), call);
+    const upload = pipeline(requests(readRows(file, columns.split(",")), { method: "METHOD_AUTO" }), call);
     const [result] = await Promise.all([readResult(call), upload]);
     return result;
   } finally {
@@ -90,10 +92,10 @@ async function cluster(file, address) {
   }
 }
 
-const [file, address = "127.0.0.1:50051"] = process.argv.slice(2);
+const [file, columns, address = "127.0.0.1:50051"] = process.argv.slice(2);
 try {
-  if (!file) throw new Error("Usage: node cluster.js FILE [HOST:PORT]");
-  console.log(JSON.stringify(await cluster(file, address)));
+  if (!columns) throw new Error("Usage: node cluster.js FILE COLUMN,COLUMN... [HOST:PORT]");
+  console.log(JSON.stringify(await cluster(file, columns, address)));
 } catch (error) {
   const [reason] = error.metadata?.get("peakline-reason") ?? [];
   console.error(reason ? `${reason}: ${error.details}` : error.message);

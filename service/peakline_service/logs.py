@@ -2,11 +2,14 @@
 
 import json
 import logging
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
+
+log = logging.getLogger(__name__)
 
 _job: ContextVar[str | None] = ContextVar("job", default=None)
 
@@ -29,6 +32,11 @@ def about_job(id: str) -> Iterator[None]:
         _job.reset(token)
 
 
+def log_job_end(tenant: str, outcome: str, started: float) -> None:
+    facts = {"tenant": tenant, "outcome": outcome, "seconds": round(time.perf_counter() - started, 3)}
+    log.info("Job ended", extra={"facts": facts})
+
+
 def trace(error: BaseException) -> str:
     """A traceback without the exception's own text, which may quote a row or a token."""
     detail = f": {error.strerror}" if isinstance(error, OSError) else ""
@@ -43,11 +51,11 @@ class _Formatter(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         facts = ({"job": job} if (job := _job.get()) else {}) | getattr(record, "facts", {})
         error = record.exc_info[1] if record.exc_info else None
         if self._as_json:
-            line = {"time": time, "level": record.levelname, "message": record.getMessage(), **facts}
+            line = {"time": moment, "level": record.levelname, "message": record.getMessage(), **facts}
             return json.dumps(line | ({"exception": trace(error)} if error else {}))
-        words = [time, record.levelname, record.getMessage(), *(f"{name}={fact!r}" for name, fact in facts.items())]
+        words = [moment, record.levelname, record.getMessage(), *(f"{name}={fact!r}" for name, fact in facts.items())]
         return " ".join(words) + (f"\n{trace(error)}" if error else "")

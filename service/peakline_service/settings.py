@@ -32,7 +32,9 @@ class Settings(BaseSettings):
 
     host: str = Field("127.0.0.1", description="The address on which gRPC and metrics listen.")
     port: int = Field(50051, ge=0, le=65535, description="The gRPC port; 0 picks a free one.")
-    metrics_port: int = Field(9464, ge=0, le=65535, description="The Prometheus port; 0 picks a free one.")
+    metrics_port: int = Field(
+        9464, ge=0, le=65535, description="The HTTP port of metrics and probes; 0 picks a free one."
+    )
     tls_cert: FilePath | None = Field(None, description="The server's certificate chain, which turns TLS on.")
     tls_key: FilePath | None = Field(None, description="The private key of that certificate.")
     tls_client_ca: FilePath | None = Field(None, description="Admit only callers with a certificate signed by this.")
@@ -51,7 +53,7 @@ class Settings(BaseSettings):
         ByteSize(16 * 2**20), ge=5 * 2**20, lt=2**31, description="The largest request message, such as 16MiB."
     )
     max_rows: int = Field(1_000_000_000, ge=1, lt=2**31, description="The most rows in a job.")
-    max_columns: int = Field(500_000, ge=1, description="The most columns in a row.")
+    max_columns: int = Field(1_000_000, ge=1, description="The most columns in a row.")
     max_dataset_values: int = Field(10**11, ge=1, description="The most values (rows x columns) in a stored dataset.")
     idle_seconds: float = _seconds(600, "How long a caller may take to send, or to read, one message.")
     upload_seconds: float = _seconds(6 * 3600, "How long one stream may go on sending rows.")

@@ -108,7 +108,7 @@ def test_progress_runs_through_each_stage_once(cluster):
 def test_a_broken_upload_clusters_nothing_and_raises_the_callers_exception(cluster, server, error):
     def produce():
         yield from np.split(B, 5)[:2]
-        eventually(lambda: server.metric("peakline_queue_depth") == 1)
+        eventually(lambda: server.metric("peakline_uploads") == 1)
         raise error
 
     cancelled = server.metric("peakline_calls_total", code="CANCELLED")
@@ -117,7 +117,7 @@ def test_a_broken_upload_clusters_nothing_and_raises_the_callers_exception(clust
         cluster(produce())
     assert caught.value is error
     eventually(lambda: server.metric("peakline_calls_total", code="CANCELLED") > cancelled)
-    assert server.metric("peakline_queue_depth") == 0
+    assert server.metric("peakline_uploads") == 0
     assert server.metric("peakline_stage_seconds_count", stage="queue") == jobs
 
 

@@ -33,7 +33,7 @@ def server(spool_dir):
 
 @pytest.fixture
 def client(server):
-    with Client(server.address) as connected:
+    with Client(server.address, retry_seconds=0) as connected:
         yield connected
     eventually(lambda: server.metric("peakline_running_jobs") + server.metric("peakline_queue_depth") == 0)
 
@@ -41,7 +41,7 @@ def client(server):
 @contextmanager
 def call_under_way(server, **arguments):
     """The future of a call, which is cancelled on exit."""
-    with ThreadPoolExecutor(1) as thread, Client(server.address) as client:
+    with ThreadPoolExecutor(1) as thread, Client(server.address, retry_seconds=0) as client:
         yield thread.submit(client.cluster, **arguments)
 
 
@@ -103,14 +103,17 @@ def test_a_worker_that_dies_costs_one_job(server, client, spool_dir):
     assert server.metric("peakline_worker_restarts_total") == restarts + 1
 
 
-def test_a_busy_server_runs_small_jobs_answers_probes_and_bounds_its_queue(server, client, spool_dir):
+def test_a_server_with_a_full_queue_refuses_large_jobs_but_runs_small_ones(server, client, spool_dir):
     with long_job_running(server, spool_dir) as (call, _), call_under_way(server, points=LARGE):
-        assert len(client.cluster(SMALL, timeout=30).sizes) == 3
+        eventually(lambda: server.metric("peakline_queue_depth") == 1)
         with call_under_way(server, points=LARGE):
             eventually(lambda: server.metric("peakline_queue_depth") == 2)
             with pytest.raises(ResourceExhausted) as caught:
                 client.cluster(LARGE)
-            assert caught.value.reason == "QUEUE_FULL"
+            assert (caught.value.reason, caught.value.retry_after) == ("QUEUE_FULL", 1)
+            assert len(client.cluster(SMALL).sizes) == len(client.cluster(iter([SMALL])).sizes) == 3
+            client.append(dataset := client.create_dataset(), SMALL)
+            assert len(client.result(client.start_job(dataset), timeout=60).sizes) == 3
             with grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
                 health = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=5)
             assert health.status == health.SERVING
@@ -118,7 +121,7 @@ def test_a_busy_server_runs_small_jobs_answers_probes_and_bounds_its_queue(serve
             assert not call.done()
 
 
-@pytest.mark.parametrize("shape", [(5_000_000, 768), (500_000, 768), (2**40, 2)])
+@pytest.mark.parametrize("shape", [(5_000_000, 768), (500_000, 768), (10**9, 2)])
 def test_a_job_known_to_be_too_large_is_refused_before_any_row_is_kept(server, client, shape):
     received = server.metric("peakline_received_rows_total")
     with pytest.raises(ResourceExhausted, match=r"estimated [\d,]+ MiB.*limit is 1,024 MiB") as caught:

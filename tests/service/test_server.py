@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from pydantic import TypeAdapter
 
 from peakline_client import Client, InvalidArgument
 from peakline_service.server import private_server
@@ -72,11 +73,18 @@ def test_metrics_count_what_happened(server, client):
     assert [now - then for now, then in zip(counts(), before, strict=True)] == [1, 1, 900, 900 * 16, 1, 3, 1]
 
 
-def test_the_docs_list_every_metric_and_setting(server):
+def test_the_docs_list_every_metric(server):
     served = set(re.findall(r"# TYPE (peakline_\w+)", server.metrics_text()))
     assert set(re.findall(r"\| `(peakline_\w+)`", (DOCS / "metrics.md").read_text())) == served
-    documented = re.findall(r"\| `--([\w-]+)`", (DOCS / "configuration.md").read_text())
-    assert documented == [name.replace("_", "-") for name in Settings.model_fields]
+
+
+def test_the_docs_list_every_setting_with_its_default():
+    rows = re.findall(r"^\| `--([\w-]+)` \| (.*?) \|", (DOCS / "configuration.md").read_text(), re.MULTILINE)
+    documented = {name.replace("-", "_"): default.strip("`") for name, default in rows}
+    assert list(documented) == list(Settings.model_fields)
+    for name, field in Settings.model_fields.items():
+        if not field.default_factory and field.default is not None:  # the others are described in words
+            assert TypeAdapter(field.annotation).validate_python(documented[name]) == field.default, name
 
 
 def test_a_private_server_is_silent_and_leaves_nothing_even_after_an_error(capfd):

@@ -12,6 +12,9 @@ from peakline_service.cli.options import option
 from peakline_service.logs import start_logging
 from peakline_service.settings import Settings
 
+_FILES_OF_SECRETS = ("tls_key", "tokens_file", "dask_key")
+"""Their values are never quoted, since the secret itself may have been given in place of its path."""
+
 
 def serve(**options: str | bool | None) -> None:
     """Run the clustering service until it is interrupted."""
@@ -26,7 +29,10 @@ def serve(**options: str | bool | None) -> None:
             raise typer.BadParameter(str(problem["ctx"]["error"])) from None
         name = str(problem["loc"][0])
         hint = f"--{name.replace('_', '-')} or {_variable(name)}"
-        raise typer.BadParameter(f"{problem['msg']}, but got {problem['input']!r}.", param_hint=hint) from None
+        got = "" if name in _FILES_OF_SECRETS else f", but got {problem['input']!r}"
+        raise typer.BadParameter(f"{problem['msg']}{got}.", param_hint=hint) from None
+    except OSError as error:
+        raise typer.BadParameter(f"Cannot look up a file or folder that a setting names: {error.strerror}.") from None
 
     start_logging(settings.log_format)
     try:

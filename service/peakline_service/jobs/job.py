@@ -42,8 +42,11 @@ class Jobs:
                 job.require_room(Layout())
             yield job
 
+    def waiting(self, small: bool) -> int:
+        return sum(other == small for other in self.queued.values())
+
     def require_place(self, small: bool) -> None:
-        self.limits.require_place(sum(other == small for other in self.queued.values()), small)
+        self.limits.require_place(self.waiting(small), small)
 
     def require_room(self, method: Method, layout: Layout) -> int:
         """A job's peak memory. Refuses a job that could never run."""

@@ -1,7 +1,6 @@
 """The calls of `ClusteringService`."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,12 +18,10 @@ from peakline_client.wire.arrays import read_array, read_weights
 from peakline_client.wire.ids import new_id
 from peakline_engine.result import Clustering
 from peakline_service.jobs.job import Job, Jobs
-from peakline_service.logs import about_job
+from peakline_service.logs import about_job, log_job_end
 from peakline_service.rpc import messages
 from peakline_service.rpc.call import Call
 from peakline_service.rpc.status import public_error
-
-log = logging.getLogger(__name__)
 
 
 class ClusteringService:
@@ -77,8 +74,7 @@ def _logged(call: Call) -> Iterator[None]:
             ending = error.reason
             raise error from None
         finally:
-            facts = {"tenant": call.tenant, "outcome": ending, "seconds": round(time.perf_counter() - started, 3)}
-            log.info("Job ended", extra={"facts": facts})
+            log_job_end(call.tenant, ending, started)
 
 
 async def _receive_rows(job: Job, call: Call) -> None:

@@ -7,6 +7,7 @@ from peakline_client.wire.arrays import read_array, read_weights
 from peakline_client.wire.ids import new_id
 from peakline_service.jobs.job import Jobs
 from peakline_service.rpc.call import Call
+from peakline_service.rpc.dataset_sizes import DatasetSizes
 from peakline_service.store.catalogue import encoded, lifetime
 from peakline_service.store.chunks import Chunk
 from peakline_service.store.datasets import Datasets, spans
@@ -17,6 +18,7 @@ class DatasetService:
     def __init__(self, store: Store, jobs: Jobs) -> None:
         self._metrics = jobs.metrics
         self._limits = jobs.limits
+        self._sizes = DatasetSizes(jobs.settings.max_dataset_values)
         self._store = store
 
     async def CreateDataset(self, request: contract.CreateDatasetRequest, call: Call) -> contract.CreateDatasetResponse:
@@ -71,6 +73,8 @@ class DatasetService:
         self._limits.require_shape(*rows.shape)
         chunk = Chunk.checked(rows, read_weights(request.chunk), request.ids, first_row)
         place = getattr(request, request.WhichOneof("place") or "", None)
+        start = place if isinstance(place, int) else None
+        self._sizes.require_room(datasets, request.dataset, request.producer, start, rows.shape)
         offset = datasets.append(request.dataset, request.producer, chunk, place, request.column_names)
         self._metrics.appended_rows.inc(len(chunk))
         self._metrics.appended_bytes.inc(chunk.rows.nbytes)

@@ -13,6 +13,7 @@ from peakline_client.v1.result_pb2 import Progress
 from peakline_client.v1.stored_pb2 import StoredEntry, StoredOutcome
 from peakline_service.jobs.job import Jobs
 from peakline_service.jobs.pool import is_small
+from peakline_service.logs import about_job, log_job_end
 from peakline_service.rpc.status import public_error
 from peakline_service.store.attempt import Attempts
 from peakline_service.store.catalogue import Entry
@@ -97,12 +98,13 @@ class Scheduler:
                 with _noting_trouble(pending):
                     if await self._store.do(self._take, pending):
                         pending.report("load", 0.0)
-                        pending.task = asyncio.create_task(self._hold(pending))
+                        with about_job(pending.job.id):
+                            pending.task = asyncio.create_task(self._hold(pending))
 
     def _has_room(self, small: bool) -> bool:
         running = sum(pending.small == small for pending in self.pending.values() if pending.task)
         settings = self._jobs.settings
-        return running < (1 if small else settings.workers) and len(self._jobs.queued) < settings.queue_length
+        return running < (1 if small else settings.workers) and self._jobs.waiting(small) < settings.queue_length
 
     def _list_pending(self, known: dict[Entry, Pending]) -> dict[Entry, Pending]:
         listed = {}
@@ -152,8 +154,8 @@ class Scheduler:
             return True  # the store may be back by the time that there is a result
 
     async def _attempt(self, pending: Pending) -> None:
-        job, step = pending.job, pending.lease.step
-        log.info("Starting attempt %d at job %r", step.attempts, job.id)
+        job, step, started = pending.job, pending.lease.step, time.perf_counter()
+        log.info("Starting attempt %d", step.attempts, extra={"facts": {"tenant": pending.tenant.name}})
         with _noting_trouble(pending):
             try:
                 if step.replica_deaths >= REPLICA_DEATHS:
@@ -165,13 +167,14 @@ class Scheduler:
                 await self._store.do(job.records.erase, attempt_folder(job, step.attempt))
                 if error.reason == "WORKER_DIED" and step.worker_deaths + 1 >= WORKER_DEATHS:
                     error = _keeps_killing(error.reason, f"{WORKER_DEATHS} worker processes")
-                if isinstance(error, Unavailable) or error.reason == "QUEUE_FULL":
+                if isinstance(error, Unavailable) or error.retry_after is not None:
                     await self._store.do(lambda: pending.lease.release(worker_died=error.reason == "WORKER_DIED"))
                     return
                 failure = Failure(code=error.code.value[0], reason=error.reason, message=error.message)
                 outcome = StoredOutcome(state=JOB_STATE_FAILED, failure=failure)
             outcome.attempts = step.attempts
             await self._store.do(pending.tenant.jobs.end, job, outcome)
+            log_job_end(pending.tenant.name, outcome.failure.reason or "OK", started)
             self._jobs.metrics.stored_jobs.labels("failed" if outcome.HasField("failure") else "succeeded").inc()
             self._announce_end()
 

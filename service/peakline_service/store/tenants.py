@@ -17,7 +17,8 @@ THREADS = 32
 
 
 class Tenant:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, name: str, records: Records) -> None:
+        self.name = name
         self.datasets = Datasets(records)
         self.jobs = StoredJobs(records, self.datasets)
 
@@ -31,7 +32,7 @@ class Store:
     def tenant(self, name: str) -> Tenant:
         if name not in self._tenants:
             prefix = "tenants/" + encoded(name, "A tenant's name") + "/"
-            self._tenants.setdefault(name, Tenant(Records(self._objects, prefix)))
+            self._tenants.setdefault(name, Tenant(name, Records(self._objects, prefix)))
         return self._tenants[name]
 
     def tenants(self) -> list[Tenant]:
