@@ -117,6 +117,7 @@ class _Upload:
         self.acknowledged = False
         self._common = common
         self._weights = as_weights(weights)
+        self._ids: np.ndarray | None
         self._ids, id_bytes = (None, 0) if ids is None else as_ids(ids)
         self._beside = id_bytes + 8 * (weights is not None)
 

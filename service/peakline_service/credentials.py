@@ -6,7 +6,7 @@ import logging
 import ssl
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import grpc
 
@@ -41,7 +41,8 @@ class Credentials:
         if not (tls := self._tls):
             return server.add_insecure_port(address)
         mutual = self._settings.tls_client_ca is not None
-        return server.add_secure_port(address, grpc.dynamic_ssl_server_credentials(tls.value, tls.news, mutual))
+        news: Any = tls.news  # gRPC takes None for no change, though its type stubs do not
+        return server.add_secure_port(address, grpc.dynamic_ssl_server_credentials(tls.value, news, mutual))
 
     def tenant(self, authorization: str) -> str:
         """Whose token a call's `authorization` header holds."""

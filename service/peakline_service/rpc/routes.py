@@ -34,7 +34,7 @@ class Routes:
         gRPC is told that all requests are streams of bytes, which is the same on the wire. Left to itself it would
         read a request before the token is checked, wait for it without limit, and call a malformed one UNKNOWN.
         """
-        routes = {}
+        routes: dict[str, grpc.RpcMethodHandler] = {}
         for method in service.methods:
             route = grpc.stream_stream_rpc_method_handler
             if not method.server_streaming:
