@@ -1,4 +1,4 @@
-"""Builds the image with buildah, and clusters through it on loopback. Run it as root, in the project's environment.
+"""Builds the image with buildah, and clusters through it on loopback. As root: python -m scripts.check_image
 
 The image serves over TLS with a token, and is also its own Dask scheduler and worker. Nothing is kept.
 """
@@ -21,14 +21,12 @@ import psutil
 import trustme
 
 from peakline_client import Client
+from scripts.claims import report
+from tests.dask_cluster import free_port
+from tests.servers import READY, Server, eventually
+from tests.service.rows import blobs
 
 PROJECT = Path(__file__).parents[1]
-sys.path.insert(0, str(PROJECT))
-
-from tests.dask_cluster import free_port  # noqa: E402
-from tests.servers import READY, Server, eventually  # noqa: E402
-from tests.service.rows import blobs  # noqa: E402
-
 IMAGE = "localhost/peakline"
 
 
@@ -87,12 +85,6 @@ class Container:
 
 def program_of(buildah: subprocess.Popen) -> psutil.Process:
     return next(child for child in psutil.Process(buildah.pid).children(True) if "python" in child.cmdline()[0])
-
-
-def report(holds: bool, claim: str) -> None:
-    print("ok    " if holds else "FAILED", claim, flush=True)
-    if not holds:
-        raise SystemExit(1)
 
 
 def files_in(folder: Path) -> dict[Path, int]:

@@ -1,10 +1,9 @@
 """Runs a pod's container as a process here, with its volumes as folders and its Secrets from the API server."""
 
+import json
 import re
 import sys
 from contextlib import contextmanager
-
-import yaml
 
 from peakline_service.settings import Settings
 from tests.deploy.control_plane import run
@@ -29,7 +28,7 @@ class Pod:
 
     def _fill(self, folder, volume):
         folder.mkdir(parents=True)
-        for source in volume.get("projected", {}).get("sources", [volume]):
+        for source in volume.get("projected", {}).get("sources", [volume]) or []:
             if secret := source.get("secret"):
                 files = self._namespace.secret(secret.get("secretName") or secret["name"])
                 for item in secret["items"]:
@@ -62,7 +61,8 @@ def running_release(namespace, folder):
 
 def run_chart_test(namespace, folder, server):
     """What the pod of `helm test` prints when it calls this server in place of the Service."""
-    pod = Pod(namespace, yaml.safe_load(namespace.test_pod()), folder / "test")
+    admitted = namespace.kubectl("create", "--dry-run=server", "-o", "json", "-f", "-", input=namespace.test_pod())
+    pod = Pod(namespace, json.loads(admitted), folder / "test")
     _python, *arguments = pod.container["command"]
     arguments[arguments.index(f"peakline.{namespace.name}.svc:50051")] = server.address
     return run(sys.executable, *map(pod.here, arguments))
