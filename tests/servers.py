@@ -85,3 +85,12 @@ def running_server(*, environment=None, command=PEAKLINE, **settings):
                 process.wait(40)
             finally:
                 process.kill()
+
+
+def failed_start(*options, **variables):
+    """What a server says when it refuses to start."""
+    command = [*PEAKLINE, "serve", "--port=0", "--metrics-port=0", *options]
+    ended = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=60)
+    assert ended.returncode != 0
+    assert "Traceback" not in ended.stderr
+    return ended.stderr

@@ -9,9 +9,9 @@ def blobs(rows=900, seed=0):
     return centres + np.random.default_rng(seed).normal(size=centres.shape)
 
 
-def long_job():
+def long_job(rows=400_000):
     """Arguments of `cluster` that keep a worker busy for far longer than any test waits."""
-    return {"points": np.random.default_rng(0).random((400_000, 24), np.float32), "search": "exact"}
+    return {"points": np.random.default_rng(0).random((rows, 24), np.float32), "search": "exact"}
 
 
 def assert_same(result, expected):

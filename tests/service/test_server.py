@@ -1,9 +1,7 @@
 """Starting, stopping, settings and metrics."""
 
-import os
 import re
 import signal
-import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,18 +12,10 @@ from pydantic import TypeAdapter
 from peakline_client import Client, InvalidArgument
 from peakline_service.server import private_server
 from peakline_service.settings import Settings
-from tests.servers import PEAKLINE, running_server
+from tests.servers import failed_start, running_server
 from tests.service.rows import blobs
 
 DOCS = Path(__file__).parents[2] / "docs"
-
-
-def failed_start(*options, **variables):
-    command = [*PEAKLINE, "serve", "--port=0", "--metrics-port=0", *options]
-    ended = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=60)
-    assert ended.returncode != 0
-    assert "Traceback" not in ended.stderr
-    return ended.stderr
 
 
 def test_it_listens_on_loopback_only(server):
