@@ -1,6 +1,6 @@
-"""Two methods through gRPC, beside their best-known implementations: python -m benchmarks.methods.peers"""
+"""Two methods through gRPC, beside well-known implementations: python -m benchmarks.methods.peers [--scale 0.1]"""
 
-import time
+import argparse
 import warnings
 
 import pydpc
@@ -24,26 +24,21 @@ def density_peaks(points):
 def compare(client, rows, name, peer, **options):
     points, truth = data.blobs(rows, 2)
     peer(points[:2000])
-    started = time.process_time()
     (theirs,), (labels,) = race(lambda: peer(points), rounds=1)
-    cpu = time.process_time() - started
     (ours,), (result,) = race(lambda: client.cluster(points, **options))
-    times = duration(ours), name, duration(theirs), duration(cpu), f"{theirs / ours:.0f}x"
+    times = duration(ours), name, duration(theirs), f"{theirs / ours:.0f}x"
     print_row(
         options["method"], f"{rows:,} x 2", *times, *(f"{ari(truth, one):.3f}" for one in (result.labels, labels))
     )
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every row count")
+    rows = int(100_000 * parser.parse_args().scale)
     warnings.simplefilter("ignore")
     with served() as (_, client):
-        print_header("Method", "Rows", "Time", "Peer", "Peer's time", "Peer's CPU time", "Ratio", "ARI", "Peer's ARI")
-        compare(
-            client,
-            100_000,
-            "scikit-learn",
-            spectral_clustering,
-            method="self_tuning_spectral",
-            n_clusters=data.CLUSTERS,
-        )
-        compare(client, 20_000, "pydpc", density_peaks, method="density_peaks")
+        print_header("Method", "Rows", "Time", "Peer", "Peer's time", "Ratio", "ARI", "Peer's ARI")
+        spectral = {"method": "self_tuning_spectral", "n_clusters": data.CLUSTERS}
+        compare(client, rows, "scikit-learn", spectral_clustering, **spectral)
+        compare(client, rows // 5, "pydpc", density_peaks, method="density_peaks")

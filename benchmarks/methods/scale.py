@@ -1,21 +1,17 @@
-"""Time and memory through gRPC as rows grow: python -m benchmarks.methods.scale [METHOD ...]"""
+"""Time and memory through gRPC as rows grow: python -m benchmarks.methods.scale [METHOD ...] [--scale 0.1]"""
 
-import sys
+import argparse
 import threading
 import time
-
-import numpy as np
 
 from benchmarks import data
 from benchmarks.methods.scores import options_for
 from benchmarks.timing import ari, duration, print_header, print_row, served
 from peakline_engine.methods import METHODS
 
-SHAPES = [(100_000, 2), (1_000_000, 2), (100_000, 384)]
-
 
 def watched(server, call):
-    """The call's outcome and seconds, and the server's CPU seconds and most resident bytes, workers included."""
+    """The call's outcome and seconds, and the server's most resident bytes, workers included."""
     workers = server.workers()
     processes, sizes, done = [workers[0].parent(), *workers], [], threading.Event()
 
@@ -23,13 +19,10 @@ def watched(server, call):
         while not done.wait(0.02):
             sizes.append(sum(process.memory_info().rss for process in processes))
 
-    def clocks():
-        return np.array([time.perf_counter(), sum(sum(process.cpu_times()[:2]) for process in processes)])
-
-    watcher, before = threading.Thread(target=watch), clocks()
+    watcher, started = threading.Thread(target=watch), time.perf_counter()
     watcher.start()
     try:
-        return call(), *(clocks() - before), max(sizes, default=0)
+        return call(), time.perf_counter() - started, max(sizes, default=0)
     finally:
         done.set()
         watcher.join()
@@ -37,14 +30,23 @@ def watched(server, call):
 
 def measure(server, client, method, rows, columns):
     points, truth = data.blobs(rows, columns)
-    result, seconds, cpu, size = watched(server, lambda: client.cluster(points, **options_for(method, truth)))
-    cells = duration(seconds), duration(cpu), f"{size / 1e9:.2f} GB", f"{ari(truth, result.labels):.3f}"
-    print_row(method, f"{rows:,} x {columns}", *cells)
+    result, seconds, size = watched(server, lambda: client.cluster(points, **options_for(method, truth)))
+    return seconds, size, f"{duration(seconds)}, ARI {ari(truth, result.labels):.2f}"
+
+
+def main(methods, rows):
+    shapes = [(rows // 10, 2), (rows, 2), (rows // 10, 384)]
+    names = [f"{rows:,} x {columns}" for rows, columns in shapes]
+    print_header("Method", *names, "Time for ten times the rows", f"Server's memory at {names[1]}")
+    with served() as (server, client):
+        for method in methods:
+            seconds, sizes, cells = zip(*(measure(server, client, method, *shape) for shape in shapes), strict=True)
+            print_row(f"`{method}`", *cells, f"{seconds[1] / seconds[0]:.1f}x", f"{sizes[1] / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":
-    with served() as (server, client):
-        print_header("Method", "Rows", "Time", "CPU time", "Server's memory", "ARI")
-        for method in sys.argv[1:] or METHODS:
-            for shape in SHAPES:
-                measure(server, client, method, *shape)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", default=METHODS)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every row count")
+    given = parser.parse_args()
+    main(given.methods, int(1_000_000 * given.scale))

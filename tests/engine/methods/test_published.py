@@ -122,9 +122,10 @@ def test_values_and_weights_of_any_size_get_a_valid_result(method, seed, rows, c
 
 
 def test_eigenvalues_pick_the_vectors_when_the_count_is_given(client):
-    points = np.random.default_rng(0).random((300, 2))
+    """The two orders part only where the rows' degrees differ widely."""
+    points = np.random.default_rng(1).lognormal(size=(300, 2))
     usual, by_value, by_score = (
-        client.cluster(points, method="adaptive_spectral", n_clusters=9, eigenvectors=choice).labels
+        client.cluster(points, method="adaptive_spectral", n_clusters=9, neighbours=6, eigenvectors=choice).labels
         for choice in (None, "eigenvalue", "laplacian_score")
     )
     assert same_partition(usual, by_value) and not same_partition(usual, by_score)
