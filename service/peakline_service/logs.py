@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import time
 import traceback
 from collections.abc import Iterator
@@ -17,9 +18,17 @@ _job: ContextVar[str | None] = ContextVar("job", default=None)
 def start_logging(style: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(as_json=style == "json"))
+    handler.addFilter(_quotes_no_header)
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("peakline_service").setLevel(logging.INFO)
+    if style == "json":
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # gRPC's core writes lines in a format of its own
+
+
+def _quotes_no_header(record: logging.LogRecord) -> bool:
+    """gRPC logs any header that is not UTF-8, and so a token with one stray byte."""
+    return not (record.name.startswith("grpc") and record.exc_info and record.exc_info[0] is UnicodeDecodeError)
 
 
 @contextmanager
