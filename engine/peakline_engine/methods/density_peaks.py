@@ -14,6 +14,8 @@ from peakline_engine.parts.noise import flag_noise
 from peakline_engine.parts.peaks import find_peaks, peaks_bytes, usual_pair_share
 from peakline_engine.runner import Runner
 
+_EVEN_RANKS = 15
+
 
 class DensityPeaks(Method):
     """Centres are dense rows that are far from any denser row. Every other row follows its nearest denser row."""
@@ -70,7 +72,8 @@ def _knee(prominences: np.ndarray) -> int:
         return 1
     most = max(2, min(rows // 3, max(10, int(np.ceil(np.sqrt(rows))))))
     slopes = -np.diff(np.log(np.maximum(prominences[: most + 2], max(1e-12 * prominences[0], 1e-300))))
-    return 2 + int(np.argmax(slopes[1:-1] - slopes[2:]))
+    # Chance gaps shrink with rank, so a late bend needs less. Otherwise a gap among the first peaks hides many others.
+    return 2 + int(np.argmax((slopes[1:-1] - slopes[2:]) * np.maximum(np.arange(2, most + 1), _EVEN_RANKS)))
 
 
 def _follow(parent: np.ndarray, centres: np.ndarray, runner: Runner) -> np.ndarray:

@@ -56,7 +56,7 @@ def density_peaks(rows, kernel, weights=1):
     ranked = sorted(order, key=lambda i: -gamma[i])
     slopes = -np.diff(np.log(np.maximum(gamma[ranked], 1e-12 * gamma.max())))
     most = max(2, min(rows.n // 3, max(10, ceil(sqrt(rows.n)))))
-    centres = ranked[: max(range(2, most + 1), key=lambda i: slopes[i - 1] - slopes[i])]
+    centres = ranked[: max(range(2, most + 1), key=lambda i: (slopes[i - 1] - slopes[i]) * max(i, 15))]
     labels = np.full(rows.n, -1)
     for i in order:
         labels[i] = centres.index(i) if i in centres else labels[parent[i]]
