@@ -25,7 +25,14 @@ _OPTIONS = [
 
 
 def open_channel(
-    address: str, *, has_token: bool, ca: Pem | None, cert: Pem | None, key: Pem | None, tls: bool | None
+    address: str,
+    *,
+    has_token: bool,
+    ca: Pem | None,
+    cert: Pem | None,
+    key: Pem | None,
+    tls: bool | None,
+    server_name: str | None,
 ) -> grpc.Channel:
     if (cert is None) != (key is None):
         raise _unusable("Give cert and key together.")
@@ -34,6 +41,8 @@ def open_channel(
         raise _unusable("Certificates need TLS: leave them out, or leave TLS on.")
     # gRPC would send even loopback calls to the proxy named in http_proxy.
     options = [("grpc.enable_http_proxy", int(is_remote)), *_OPTIONS]
+    if server_name:
+        options.append(("grpc.default_authority", server_name))
     if uses_tls(address, has_token=has_token, has_files=has_files) if tls is None else tls:
         credentials = grpc.ssl_channel_credentials(_pem(ca, "ca"), _pem(key, "key"), _pem(cert, "cert"))
         return grpc.secure_channel(address, credentials, options)

@@ -30,6 +30,7 @@ class _Connection(Connected):
         cert: Pem | None = None,
         key: Pem | None = None,
         tls: bool | None = None,
+        server_name: str | None = None,
         retry_seconds: float = RETRY_SECONDS,
     ) -> None:
         """Calls take turns among all the addresses of a name.
@@ -40,10 +41,13 @@ class _Connection(Connected):
             cert: Your own certificate, for mutual TLS.
             key: Its private key. All three are paths of PEM files, or their contents as bytes.
             tls: By default TLS is on with any of those three, or with a token for an address other than loopback.
+            server_name: The name that the server's certificate must have, if not the host in `address`.
             retry_seconds: How long calls try again, without any success, before they fail.
         """
         headers = headers_for(token)
-        channel = open_channel(address, has_token=bool(headers), ca=ca, cert=cert, key=key, tls=tls)
+        channel = open_channel(
+            address, has_token=bool(headers), ca=ca, cert=cert, key=key, tls=tls, server_name=server_name
+        )
         self.retry_seconds = retry_seconds
         self._transport = self._transport_kind(channel, headers)
 

@@ -20,6 +20,7 @@ class Connection:
     cert: Path | None = None
     key: Path | None = None
     tls: bool | None = None
+    server_name: str | None = None
     retry_seconds: float = RETRY_SECONDS
 
     def client(self) -> Client:
@@ -30,6 +31,7 @@ class Connection:
             cert=self.cert,
             key=self.key,
             tls=self.tls,
+            server_name=self.server_name,
             retry_seconds=self.retry_seconds,
         )
 
@@ -55,6 +57,7 @@ def connection_options(without_address: str) -> Callable[[Command], Command]:
         "cert": _file("CERT", "Your certificate, for mutual TLS."),
         "key": _file("KEY", "The private key of that certificate."),
         "tls": option(bool, "By default on with --ca or --cert, or with a token for another machine."),
+        "server_name": option(str, "The name in the server's certificate, if not the host.", metavar="NAME"),
         "retry_seconds": option(float, f"How long to retry while it is busy or away. [{RETRY_SECONDS:g}]", min=0),
     }
     return option_group("connection", options, Connection)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.servers import running_server
-from tests.service.operations.guards import Guards
+from tests.service.operations.guards import Guards, tls_channel
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def guarded(guards):
 
 @pytest.fixture
 def channel(guards, guarded):
-    with guards.channel(guarded) as opened:
+    with tls_channel(guarded, guards.ca) as opened:
         yield opened
 
 

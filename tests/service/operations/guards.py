@@ -8,6 +8,7 @@ import trustme
 
 from peakline_client import Client
 
+SERVER_NAME = "peakline.test"
 TOKENS = {"shop": "shop-3f9c1d7e5b", "bank": "bank-8a2e6c4d0f", "junk": "junk-1b7d9f3a5c"}
 
 
@@ -23,7 +24,7 @@ class Guards:
         self.write_tokens(TOKENS)
 
     def write_certificate(self, authority):
-        issued = authority.issue_cert("127.0.0.1")
+        issued = authority.issue_cert("127.0.0.1", SERVER_NAME)
         issued.cert_chain_pems[0].write_to_path(self.cert)
         issued.private_key_pem.write_to_path(self.key)
 
@@ -33,9 +34,10 @@ class Guards:
     def client(self, server, tenant="shop", **changes):
         return Client(server.address, **{"token": TOKENS[tenant], "ca": self.ca, "retry_seconds": 0} | changes)
 
-    def channel(self, server):
-        credentials = grpc.ssl_channel_credentials(self.ca.read_bytes())
-        return grpc.secure_channel(server.address, credentials, [("grpc.enable_http_proxy", 0)])
+
+def tls_channel(server, ca):
+    credentials = grpc.ssl_channel_credentials(ca.read_bytes())
+    return grpc.secure_channel(server.address, credentials, [("grpc.enable_http_proxy", 0)])
 
 
 def bearer(tenant):

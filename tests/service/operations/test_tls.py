@@ -1,6 +1,7 @@
 """TLS and mutual TLS, from both clients and the command line, and what the server refuses to start with."""
 
 import asyncio
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from peakline_client import AsyncClient, Client, InvalidArgument, Unavailable
 from peakline_service.cli import app
 from peakline_service.settings import Settings
 from tests.servers import eventually, failed_start, running_server
-from tests.service.operations.guards import TOKENS, Guards
+from tests.service.operations.guards import SERVER_NAME, TOKENS, Guards
 from tests.service.rows import blobs
 
 TLS = ["tls_cert", "tls_key"]
@@ -47,6 +48,12 @@ def test_a_caller_must_use_tls_and_trust_the_server(guards, guarded):
     assert not is_admitted(guarded, token=token)
     assert not is_admitted(guarded, token=token, tls=True)
     assert not is_admitted(guarded, token=token, ca=trustme.CA().cert_pem.bytes())
+
+
+def test_a_list_of_replicas_is_checked_against_a_given_name(guards, guarded):
+    listed = replace(guarded, address=f"ipv4:{guarded.address},{guarded.address}")
+    assert is_admitted(listed, token=TOKENS["shop"], ca=guards.ca, server_name=SERVER_NAME)
+    assert not is_admitted(guarded, token=TOKENS["shop"], ca=guards.ca, server_name="other.test")
 
 
 def test_the_async_client_takes_the_same_credentials(guards, guarded):
