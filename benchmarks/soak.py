@@ -24,7 +24,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.timing import duration, print_header, print_row
 from peakline_client import Cancelled, Client, DeadlineExceeded, Unavailable
-from tests.servers import running_server
+from tests.servers import running_server, spool_files
 from tests.service.operations import raw
 from tests.service.operations.guards import SERVER_NAME, TOKENS, Guards, bearer, tls_channel
 from tests.service.rows import assert_same, blobs
@@ -196,19 +196,17 @@ def kill_workers(servers, seconds):
 
 
 def levels(server, guards, cases, spool):
-    """What a replica holds at rest. Each worker first runs a job, so that a new one is measured when it is ready."""
+    """What a replica holds at rest, after the same jobs each time."""
     with guards.client(server, retry_seconds=60) as client:
         for points, _ in cases:
             client.cluster(points, timeout=HANG_SECONDS)
     time.sleep(REST_SECONDS)
     own, workers = psutil.Process(server.process.pid), server.workers()
-    links = [link for process in (own, *workers) for link in Path(f"/proc/{process.pid}/fd").iterdir()]
     return {
         "server memory, MiB": own.memory_info().rss >> 20,
         "workers' memory, MiB": sum(worker.memory_info().rss for worker in workers) >> 20,
-        "descriptors": len(links),
-        "open files in the spool folder": sum(link.resolve().parent == spool for link in links),
-        "named files in the spool folder": len(list(spool.iterdir())),
+        "descriptors": sum(process.num_fds() for process in (own, *workers)),
+        "spool files": sum(len(spool_files(process, spool)) for process in (own, *workers)),
         "jobs, uploads and bytes in the gauges": int(sum(server.metric(f"peakline_{name}") for name in GAUGES)),
     }
 
@@ -240,6 +238,7 @@ def soak(seconds, folder):
             with probed(successor, guards, waits):
                 kills += kill_workers([staying, successor], seconds / 2)
         after = levels(staying, guards, cases, spool)
+        drained = leaving.log.read_text().partition("Stopping")[2]
         tracebacks = sum(server.log.read_text().count("Traceback") for server in (*servers, successor))
 
     faults += early_faults
@@ -249,7 +248,9 @@ def soak(seconds, folder):
     print_header("At rest", "Before", "After")
     for name in before:
         print_row(name, before[name], after[name])
-    print(f"\nWorkers killed: {kills}. After SIGTERM the replica exited with {status} in {duration(drain)}.")
+    print(f"\nWorkers killed: {kills}.")
+    finished, ended = drained.count("outcome='OK'"), drained.count("Job ended")
+    print(f"After SIGTERM: {finished} of {ended} jobs finished there, and exit status {status} in {duration(drain)}.")
     print(f"Health checks: {len(waits):,}, median {duration(np.median(waits))}, slowest {duration(max(waits))}.")
 
     broken = [f"{count} x {fault}" for fault, count in Counter(f"{name}: {error!r}" for name, error in faults).items()]

@@ -3,8 +3,7 @@
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 import grpc
 import numpy as np
@@ -13,7 +12,7 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from peakline_client import Cancelled, Client, DeadlineExceeded, ResourceExhausted, Unavailable
-from tests.servers import eventually, running_server
+from tests.servers import eventually, running_server, spool_files
 from tests.service.rows import blobs, long_job
 
 SMALL, LARGE = blobs(), blobs(30_000)
@@ -55,16 +54,6 @@ def long_job_running(server, folder):
         assert searching.wait(120)
         (worker,) = (worker for worker in server.workers() if spool_files(worker, folder))
         yield call, worker
-
-
-def spool_files(process, folder):
-    """The uploads that a process holds open. They have no name, so psutil does not list them."""
-    found = []
-    for link in Path(f"/proc/{process.pid}/fd").iterdir():
-        with suppress(FileNotFoundError):
-            if link.readlink().parent == folder and link.stat().st_size > 2**20:
-                found.append(link)
-    return found
 
 
 def test_a_caller_that_leaves_frees_the_worker_and_the_spool(server, client, spool_dir):
