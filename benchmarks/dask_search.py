@@ -13,7 +13,7 @@ import psutil
 from benchmarks import data
 from benchmarks.timing import duration, print_header, print_row, served
 from peakline_client import Client
-from peakline_engine import Runner, fit, parse_options
+from peakline_engine import Runner, estimate_memory, fit, parse_options
 from peakline_engine.dask_remote import DaskRemote
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import one_blas_thread
@@ -191,19 +191,35 @@ def threshold(scale, rounds):
 
 
 def cost(scale, rounds):
-    """The CPU seconds of a whole job's stages."""
+    """The CPU seconds of whole jobs at two sizes, carried on to a far larger job."""
     stages, method = ("prepare", "index", "search", "cluster"), parse_options({})
-    print_header("Input", "Sent", "Blocks", "A block", "Workers", *(f"Service: {stage}" for stage in stages))
+
+    def measured(rows, columns):
+        points = data.blobs(rows, columns)[0]
+        fit(points[:10_000], method, Runner())  # loads the kernels
+        bytes_received(cluster)
+        fit(points, method, meter := Meter(cluster))
+        assert meter.remote.place == "dask", "too few rows for Dask, or the cluster failed"
+        here = (meter.cpu[stage][0] for stage in stages)
+        return np.array([bytes_received(cluster), meter.block_count, meter.cpu["search"][2], *here])
+
+    def show(rows, columns, figures, note=""):
+        sent, blocks, there, *here = figures
+        traffic = f"{sent / 1e9:,.1f} GB", f"{blocks:,.0f}"
+        seconds = (f"{value:,.1f} s" for value in (there, *here))
+        memory = f"{estimate_memory(rows, columns, 4, method, 2) / 1e9:,.1f} GB"
+        limit = f"{there / here[stages.index('search')]:.0f}", stages[np.argmax(here)]
+        print_row(f"{rows:,} x {columns}{note}", *traffic, duration(there / blocks), *seconds, memory, *limit)
+
+    ends = "Memory", "Useful threads", "Limit"
+    print_header("Input", "Sent", "Blocks", "A block", "Workers", *(f"Server: {stage}" for stage in stages), *ends)
     with warm_cluster(2) as cluster:
-        for rows, columns in ((1_000_000, 2), (4_000_000, 2), (100_000, 768), (400_000, 768)):
-            points = data.blobs(rows := int(rows * scale), columns)[0]
-            fit(points[:10_000], method, Runner())  # loads the kernels
-            bytes_received(cluster)
-            fit(points, method, meter := Meter(cluster))
-            there = meter.cpu["search"][2]
-            seconds = (there / meter.block_count, there, *(meter.cpu[stage][0] for stage in stages))
-            sent = f"{bytes_received(cluster) / points.nbytes:.1f} x"
-            print_row(f"{rows:,} x {columns}", sent, meter.block_count, *map(duration, seconds))
+        for rows, columns, goal in ((750_000, 2, 100_000_000), (75_000, 768, 20_000_000)):
+            few, many = int(rows * scale), int(4 * rows * scale)
+            show(few, columns, small := measured(few, columns))
+            show(many, columns, large := measured(many, columns))
+            growth = np.maximum(1, np.log(large / small) / np.log(many / few))
+            show(goal, columns, large * (goal / many) ** growth, ", estimated")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Stored datasets and jobs beside their floors: python -m benchmarks.store [append] [narrow] [wide]"""
+"""Stored datasets and jobs beside their floors: python -m benchmarks.store [append] [narrow] [wide] [--scale 0.1]"""
 
+import argparse
 import multiprocessing
 import os
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -56,9 +56,10 @@ def bare_writer():
         process.kill()
 
 
-def time_appends(client):
+def time_appends(client, scale):
     print_header("Rows", "Bare server", "`append`", "Share of its speed")
     for rows, columns in ((16_000_000, 2), SHAPES["wide"]):
+        rows = int(rows * scale)
         points, dataset = np.random.default_rng(0).random((rows, columns), np.float32), client.create_dataset()
         with bare_writer() as write:
             seconds = medians(partial(write, points), partial(client.append, dataset, points), rounds=5)
@@ -103,14 +104,18 @@ def time_job(server, client, rows, columns):
     print_row("`recut`", duration(recut), f"{recut / stored:.3f} of the job")
 
 
-def main(parts):
+def main(parts, scale):
     with served() as (server, client):
-        for part in parts or ["append", *SHAPES]:
+        for part in parts:
             if part == "append":
-                time_appends(client)
+                time_appends(client, scale)
             else:
-                time_job(server, client, *SHAPES[part])
+                rows, columns = SHAPES[part]
+                time_job(server, client, int(rows * scale), columns)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["append", *SHAPES])
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every row count")
+    main(**vars(parser.parse_args()))

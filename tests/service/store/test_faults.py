@@ -141,7 +141,8 @@ def test_limits_refuse_a_job_at_its_start(lone):
         client.start_job(stored(client, np.zeros((10_000_000, 1), np.float32)))
     jobs = [slow_job(client, 200_000) for _ in range(3)]
     with refused("QUEUE_FULL"):
-        client.start_job(stored(client, ROWS))
+        slow_job(client, 200_000)
+    jobs.append(finished(client, ROWS))  # small jobs have a queue of their own
     for job in jobs:
         client.delete_job(job)
 
