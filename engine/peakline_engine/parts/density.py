@@ -7,6 +7,7 @@ from peakline_engine.jit import summing_kernel
 from peakline_engine.runner import Runner
 
 _SAMPLE_ROWS = 20_000
+_DENSITY_NEIGHBOURS = 15
 _SHARING_NEIGHBOURS = 4  # a row's weight counts together with theirs, so that uneven weights make no peaks
 
 
@@ -39,7 +40,7 @@ def _log_density(
     dimension: float,
     density: np.ndarray,
 ) -> None:
-    k = neighbours.shape[1]
+    k = min(neighbours.shape[1], _DENSITY_NEIGHBOURS)
     near = min(k, _SHARING_NEIGHBOURS)
     for row in range(start, stop):
         mass, radius = weights[row], 0.0

@@ -1,4 +1,8 @@
-"""The rule by which rows are flagged as noise: they are too sparse for their cluster, and too many to be its tail."""
+"""Noise is what is too sparse for its cluster. A fitted rule sets each cluster's limit from the spread of densities.
+
+A filled shape has one density, so a little less is noise. A blob thins out by itself, so only a bump at the
+sparse end, which an even background makes, lowers its limit. A cluster at that bump's level is noise as a whole.
+"""
 
 import numpy as np
 
@@ -6,11 +10,13 @@ from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel
 from peakline_engine.parts.density import intrinsic_dimension, log_density
 from peakline_engine.parts.grouping import group_rows
+from peakline_engine.parts.rule import Measures, Rule, fitted_rule
 from peakline_engine.runner import Runner
 
-FALSE_DISCOVERIES = 0.1  # the share of flagged rows that may be a cluster's own tail
-TAIL_WIDTH, THINNEST_TAIL, EDGE = 1.5, 0.1, 0.3
-_SAMPLE_ROWS = 512
+_HIGHEST_LIMIT = 2.8  # whatever the rule says, a row with 1 / 3,600 of its cluster's density is noise
+_SAMPLE_ROWS = 1024
+_OF_CLUSTER, _OF_ALL = np.array([4, 17, 50, 83, 96]), np.array([1, 4, 10, 20, 50])
+_OF_DROPS, _OF_SUSPECTS = np.array([5, 20, 85, 94, 98]), np.array([10, 50, 75])
 
 
 def flag_noise(graph: Graph, labels: np.ndarray, runner: Runner, sensitivity: float = 1.0) -> np.ndarray:
@@ -18,31 +24,61 @@ def flag_noise(graph: Graph, labels: np.ndarray, runner: Runner, sensitivity: fl
     return too_sparse(sparseness(density, labels), sensitivity)
 
 
-def sparseness(density: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Minus the log of the chance that a true member of the row's cluster is this sparse.
-
-    A cluster's log density tails off exponentially. Its denser half, which noise leaves alone, tells how fast.
-    """
-    medians, uppers = _quantiles(density, *group_rows(labels.astype(np.int32, copy=False), int(labels.max()) + 1))
-    widths = np.maximum(TAIL_WIDTH * (uppers - medians), THINNEST_TAIL)
-    return ((medians - EDGE).take(labels) - density) / widths.take(labels)
+def sparseness(density: np.ndarray, labels: np.ndarray, rule: Rule | None = None) -> np.ndarray:
+    """How far each row's drop under its cluster's median log density passes the limit, on an arcsinh scale."""
+    drops, measures = measure_clusters(density, labels)
+    limits = np.minimum((rule or fitted_rule("noise"))(measures), _HIGHEST_LIMIT)
+    return np.arcsinh(drops) - limits.take(labels)
 
 
 def too_sparse(sparseness: np.ndarray, sensitivity: float) -> np.ndarray:
-    """Benjamini and Hochberg's test: the more rows are sparse, the less it takes. A sensitivity of 0 flags none."""
-    scores = sparseness * np.float32(sensitivity)
-    suspects = -np.sort(-scores[scores > -np.log(FALSE_DISCOVERIES)])
-    passed = suspects[suspects > np.log(len(scores) / FALSE_DISCOVERIES / np.arange(1, len(suspects) + 1))]
-    return scores >= passed.min(initial=np.inf)
+    """Twice the sensitivity about halves the limit. 0 flags nothing."""
+    return sparseness > (-np.log(sensitivity) if sensitivity else np.inf)
+
+
+def measure_clusters(density: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, Measures]:
+    """Each row's drop, and each cluster's measures. A number in a name is a percentile."""
+    count, step = int(labels.max()) + 1, 1 + len(labels) // (32 * _SAMPLE_ROWS)
+    starts, members = group_rows(labels.astype(np.int32, copy=False), count)
+    own, sizes, every = _cluster_percentiles(density, starts, members), np.diff(starts), np.ones(count)
+    median, drops = own[2], own[2].take(labels) - density
+    sample, rows = density[::step], len(density)
+    suspects = sample[sample < (3 * own[3] - 2 * own[4] - 1.5).take(labels[::step])]
+    overall = _percentiles(sample, _OF_ALL)
+    low, middle, high = _percentiles(suspects if len(suspects) else overall[:1] - 1, _OF_SUSPECTS)
+
+    measures = {f"own {at}": row for at, row in zip(_OF_CLUSTER, _logged(own - median), strict=True) if at != 50}
+    for at, level in zip(_OF_ALL, np.arcsinh(overall[:, None] - median), strict=True):
+        measures[f"all {at}"] = level
+    for at, drop in zip(_OF_DROPS, _logged(_percentiles(drops[::step], _OF_DROPS)), strict=True):
+        measures[f"drop {at}"] = every * drop
+    return drops, measures | {
+        "rows": np.log(np.maximum(sizes, 1)),
+        "share": np.sqrt(sizes / rows),
+        "all rows": every * np.log(rows),
+        "suspects": every * np.log(len(suspects) * step + 1),
+        "suspects share": every * np.sqrt(len(suspects) / len(sample)),
+        "suspects level": middle - median,
+        "suspects distance": abs(middle - median),
+        "suspects below": every * (middle - low),
+        "suspects above": every * (high - middle),
+    }
+
+
+def _logged(gaps: np.ndarray) -> np.ndarray:
+    return np.log(np.abs(gaps) + 0.05)
+
+
+def _percentiles(values: np.ndarray, at: np.ndarray) -> np.ndarray:
+    return np.sort(values)[at * len(values) // 100]
 
 
 @kernel
-def _quantiles(density: np.ndarray, starts: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """Each cluster's median density, and the one that a sixth of its rows exceed."""
-    quantiles = np.zeros((2, len(starts) - 1), np.float32)
+def _cluster_percentiles(density: np.ndarray, starts: np.ndarray, members: np.ndarray) -> np.ndarray:
+    percentiles = np.zeros((len(_OF_CLUSTER), len(starts) - 1), np.float32)
     for cluster in range(len(starts) - 1):
         rows = members[starts[cluster] : starts[cluster + 1]]
         sample = np.sort(density[rows[:: 1 + len(rows) // _SAMPLE_ROWS]])
-        if len(sample):
-            quantiles[0, cluster], quantiles[1, cluster] = sample[len(sample) // 2], sample[len(sample) * 5 // 6]
-    return quantiles
+        for place in range(len(_OF_CLUSTER) if len(sample) else 0):
+            percentiles[place, cluster] = sample[_OF_CLUSTER[place] * len(sample) // 100]
+    return percentiles

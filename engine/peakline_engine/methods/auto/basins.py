@@ -10,7 +10,8 @@ from peakline_engine.parts.density import intrinsic_dimension, log_density
 from peakline_engine.parts.grouping import group_rows, number_owners
 from peakline_engine.runner import Runner
 
-_SCALE_NEIGHBOURS, _CLIMB_NEIGHBOURS = 10, 4
+_SCALE_NEIGHBOURS = 10
+_ONE_WAY = 0.3  # what a tie counts if the neighbour does not return it
 _WEAKEST_TIE = 1e-12
 _DENSITY_RANGE = 70  # its exponential must fit a float32
 _SLOTS = 4096
@@ -33,25 +34,28 @@ def find_basins(graph: Graph, reach: float, runner: Runner, climb: bool = True) 
     own = log_density(graph, dimension, runner)
     usual = np.sort(own[:: 1 + rows // 256])
     own = np.clip(own - usual[len(usual) // 2], -_DENSITY_RANGE, _DENSITY_RANGE)
-    scale, density = np.empty((2, rows), np.float32)
+    scales, density = np.empty((rows, 3), np.float32), np.empty(rows, np.float32)
     ties, parent = np.empty(graph.neighbours.shape, np.float32), np.empty(rows, np.int32)
-    runner.blocks(_scale, rows, graph.distances, scale, size=65536)
+    runner.blocks(_scale, rows, graph.distances, own, scales, size=65536)
+    sharpness = max(1, dimension / 2) ** 0.5  # distances differ less in many dimensions
     with runner.until(0.4):
-        runner.blocks(_tie, rows, graph.neighbours, graph.distances, reach, scale, own, ties, density)
-    nearest = min(_CLIMB_NEIGHBOURS, max(1, graph.neighbours.shape[1] // 3)) * climb
+        runner.blocks(_tie, rows, graph.neighbours, graph.distances, reach, sharpness, scales, ties, density)
+    # Fewer choices give smaller basins, which stray less across the close borders of many dimensions.
+    nearest = min(4 if dimension < 3 else 2, max(1, graph.neighbours.shape[1] // 3)) * climb
     runner.blocks(_climb, rows, graph.neighbours, nearest, ties, density, parent, size=65536)
     peaks, basin = np.flatnonzero(parent == np.arange(rows, dtype=np.int32)), number_owners(parent)
     return Basins(ties, own, density, dimension, basin, *group_rows(basin, len(peaks)), peaks)
 
 
 @kernel
-def _scale(start: int, stop: int, distances: np.ndarray, scale: np.ndarray) -> None:
+def _scale(start: int, stop: int, distances: np.ndarray, own: np.ndarray, scales: np.ndarray) -> None:
+    """Side by side, what a tie needs of each row: one over its usual distance, its farthest one, and its density."""
     count = min(_SCALE_NEIGHBOURS, distances.shape[1])
     for row in range(start, stop):
         total = 0.0
         for rank in range(count):
             total += distances[row, rank]
-        scale[row] = total / count
+        scales[row, 0], scales[row, 1], scales[row, 2] = count / total, distances[row, -1], own[row]
 
 
 @kernel
@@ -61,8 +65,8 @@ def _tie(
     neighbours: np.ndarray,
     distances: np.ndarray,
     reach: float,
-    scale: np.ndarray,
-    own: np.ndarray,
+    sharpness: float,
+    scales: np.ndarray,
     ties: np.ndarray,
     density: np.ndarray,
 ) -> None:
@@ -73,16 +77,17 @@ def _tie(
         for rank in range(k):
             known[neighbours[row, rank] & (_SLOTS - 1)] = 1
         known[row & (_SLOTS - 1)] = 1
-        total, around = _WEAKEST_TIE, _WEAKEST_TIE * own[row]
+        total, around = _WEAKEST_TIE, _WEAKEST_TIE * scales[row, 2]
         for rank in range(k):
             other, distance, common = np.uint32(neighbours[row, rank]), distances[row, rank], 1
             for place in range(k):
                 common += known[np.uint32(neighbours[other, place]) & np.uint32(_SLOTS - 1)]
-            share = common / (k + 1)
-            closeness = np.exp(np.float32(-0.5) * (distance / scale[row]) * (distance / scale[other]))
+            share, square = common / (k + 1), (distance * scales[row, 0]) * (distance * scales[other, 0])
+            closeness = np.exp(-(square if sharpness == 1 else square ** np.float32(sharpness)))
+            closeness *= 1 if distance <= scales[other, 1] else _ONE_WAY
             tie = ties[row, rank] = (closeness * share * share * share + _WEAKEST_TIE) * (distance <= reach)
-            total, around = total + tie, around + tie * own[other]
-        density[row] = (own[row] + around / total) / 2
+            total, around = total + tie, around + tie * scales[other, 2]
+        density[row] = (scales[row, 2] + around / total) / 2
         for rank in range(k):
             known[neighbours[row, rank] & (_SLOTS - 1)] = 0
         known[row & (_SLOTS - 1)] = 0

@@ -9,13 +9,13 @@ from peakline_engine.graph import Graph
 from peakline_engine.methods.auto.basins import Basins
 from peakline_engine.methods.auto.borders import ROWS, Borders, find_borders
 from peakline_engine.methods.auto.cutting import cut
-from peakline_engine.methods.auto.evidence import Rule
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, Hierarchy
 from peakline_engine.methods.auto.joining import join_islands
 from peakline_engine.methods.auto.measures import measure
 from peakline_engine.methods.auto.merging import merge
 from peakline_engine.methods.auto.voting import vote
 from peakline_engine.parts.noise import flag_noise
+from peakline_engine.parts.rule import Measures, Rule
 from peakline_engine.runner import Runner
 
 _PILE_COPIES = 15  # times the median weight
@@ -27,13 +27,13 @@ class Survey(NamedTuple):
     basins: Basins
     borders: Borders
     links: np.ndarray  # those of the merges, then those between islands
-    measures: dict[str, np.ndarray]  # of the merges
+    measures: Measures  # of the merges
     apart: np.ndarray  # the evidence of the links between islands
 
 
-def survey(graph: Graph, basins: Basins, order: np.ndarray, runner: Runner) -> Survey:
+def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: Runner) -> Survey:
     borders = find_borders(graph, basins, runner)
-    children = merge(borders, order[0] + order[1] / basins.dimension)
+    children = merge(borders, order["always"] + order["over dimension"] / basins.dimension)
     runner.report(0.7)
     links, measures = measure(graph, basins, borders, children, runner)
     joins, apart = join_islands(graph.space.subset(basins.peaks), basins.density[basins.peaks], links, runner)
@@ -41,7 +41,7 @@ def survey(graph: Graph, basins: Basins, order: np.ndarray, runner: Runner) -> S
 
 
 def judge(found: Survey, rule: Rule) -> Hierarchy:
-    evidence = np.append(rule.weigh(np.array(list(found.measures.values()), np.float32).T), found.apart)
+    evidence = np.append(rule(found.measures).clip(-LIMIT, LIMIT), found.apart)
     basin, rows = found.basins.of_row, found.borders.inside[:, ROWS].copy()
     return Hierarchy(found.links, evidence, rows, basin, basin, np.ones(len(basin), "f4"), found.basins.own_density)
 

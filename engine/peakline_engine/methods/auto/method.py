@@ -8,13 +8,15 @@ from pydantic import Field, model_validator
 from peakline_engine.graph import Graph
 from peakline_engine.methods.auto.basins import find_basins
 from peakline_engine.methods.auto.cutting import cut, linkage
-from peakline_engine.methods.auto.evidence import fitted_rule
 from peakline_engine.methods.auto.growing import judge, refine, survey
 from peakline_engine.methods.auto.hierarchy import Hierarchy
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.options import MinClusterSize
 from peakline_engine.parts.noise import sparseness, too_sparse
+from peakline_engine.parts.rule import fitted_rows, fitted_rule
 from peakline_engine.runner import Runner
+
+_DOUBT_PER_SPARSENESS = 3  # a row at the limit of noise has half its confidence
 
 
 class Auto(Method):
@@ -42,12 +44,12 @@ class Auto(Method):
         return 300 * rows
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:
-        rule = fitted_rule()
+        order, rule = fitted_rows("order"), fitted_rule("evidence")
         reach = graph.space.length(self.max_link_distance) if self.max_link_distance else np.inf
-        found = survey(graph, find_basins(graph, reach, runner), rule.order, runner)
+        found = survey(graph, find_basins(graph, reach, runner), order, runner)
         tree = refine(judge(found, rule), graph, found, runner)
         if np.count_nonzero(tree.rows) < (self.n_clusters or 1):
-            tree = judge(survey(graph, find_basins(graph, reach, runner, climb=False), rule.order, runner), rule)
+            tree = judge(survey(graph, find_basins(graph, reach, runner, climb=False), order, runner), rule)
         return self.cut(tree._asdict(), graph.weights)
 
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
@@ -60,5 +62,5 @@ class Auto(Method):
         if self.noise_sensitivity and made.stray.any():
             noise |= made.stray.take(tree.basin)
         share = np.where(made.cluster.take(tree.rival) == labels, 1, tree.share)
-        confidence = share / (1 + np.exp(np.minimum(sparse - 4, 30)))
+        confidence = share / (1 + np.exp(_DOUBT_PER_SPARSENESS * sparse))
         return Partition(labels, noise, confidence=confidence, linkage=linkage(tree, made), hierarchy=hierarchy)

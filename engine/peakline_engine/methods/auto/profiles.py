@@ -1,16 +1,34 @@
-"""Step 4, seen from afar: how the rows of a merge lie along the line between the means of its two sides."""
+"""Step 4, seen from afar: the shape of a merge's two sides, and how their rows lie along the line between their means."""
 
 import numpy as np
 
+from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel, summing_kernel
+from peakline_engine.methods.auto.basins import Basins
+from peakline_engine.parts.rule import Measures
 from peakline_engine.rows.space import Arrays
+from peakline_engine.runner import Runner
 
-MOST_SAMPLES = 256
-_BINS, _MEASURES = 24, 7
+_MOST_SAMPLES, _BINS = 256, 24
+_NAMES = (
+    *("deviation small", "extent small", "peakedness small", "tails small"),
+    *("deviation large", "extent large", "peakedness large", "tails large"),
+    *("narrow dip", "narrow dip certainty", "wide dip", "wide dip certainty", "apart"),
+)
+
+
+def profiles(graph: Graph, basins: Basins, children: np.ndarray, sizes: np.ndarray, runner: Runner) -> Measures:
+    """Each measure of each merge, from a sample of either side. `sizes` are the rows of each group."""
+    runs, seen = _line_up(children, sizes, basins.starts, basins.members), np.empty((len(children), len(_NAMES)), "f4")
+    tables = (graph.space.arrays, graph.weights, basins.density)
+    runner.blocks(_profile, len(children), *tables, children, sizes, *runs, seen, size=512)
+    return dict(zip(_NAMES, seen.T, strict=True))
 
 
 @kernel
-def line_up(children: np.ndarray, sizes: np.ndarray, starts: np.ndarray, members: np.ndarray):
+def _line_up(
+    children: np.ndarray, sizes: np.ndarray, starts: np.ndarray, members: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """An order of the rows in which each group is one run, and where each run begins."""
     count = len(starts) - 1
     first, order, used = np.full(len(sizes), -1), np.empty(len(members), np.int32), 0
@@ -27,23 +45,32 @@ def line_up(children: np.ndarray, sizes: np.ndarray, starts: np.ndarray, members
 
 
 @summing_kernel
-def profile(start, stop, space: Arrays, weights, children, sizes, order, first, out):
+def _profile(
+    start: int,
+    stop: int,
+    space: Arrays,
+    weights: np.ndarray,
+    density: np.ndarray,
+    children: np.ndarray,
+    sizes: np.ndarray,
+    order: np.ndarray,
+    first: np.ndarray,
+    seen: np.ndarray,
+) -> None:
     source, rows, factors, stretch = space
     columns = len(stretch)
-    points, mass = np.empty((2, MOST_SAMPLES, columns)), np.empty((2, MOST_SAMPLES))
-    means, along = np.empty((2, columns)), np.empty((2, MOST_SAMPLES))
-    taken, total, middle, deviation, spread = np.empty(2, np.int64), np.empty(2), np.empty(2), np.empty(2), np.empty(2)
-    bins = np.empty(_BINS)
+    points, means = np.empty((2, _MOST_SAMPLES, columns)), np.empty((2, columns))
+    mass, level = np.empty((2, _MOST_SAMPLES)), np.empty((2, _MOST_SAMPLES))
+    taken, total, bins = np.empty(2, np.int64), np.empty(2), np.empty(_BINS)
     for merge in range(start, stop):
         for side in range(2):
             group = children[merge, side]
-            taken[side] = count = min(MOST_SAMPLES, sizes[group], 4 * sizes[children[merge, 0]] + 16)
+            taken[side] = count = min(_MOST_SAMPLES, sizes[group], 4 * sizes[children[merge, 0]] + 16)
             means[side], total[side], step = 0, 0, sizes[group] / count
             for i in range(count):
                 point = order[first[group] + int((i + 0.5) * step)]
-                row, factor = rows[point], factors[point]
-                mass[side, i] = weight = weights[point] * step
-                total[side] += weight
+                row, factor, weight = rows[point], factors[point], weights[point] * step
+                mass[side, i], level[side, i], total[side] = weight, density[point], total[side] + weight
                 for column in range(columns):
                     points[side, i, column] = value = source[row, column] * factor * stretch[column]
                     means[side, column] += weight * value
@@ -52,50 +79,45 @@ def profile(start, stop, space: Arrays, weights, children, sizes, order, first, 
         square = 1e-300
         for column in range(columns):
             square += (means[1, column] - means[0, column]) ** 2
+        bins[:], gap, deviations = 0, 0.0, 0.0  # the bins run from -0.5 to 1.5, and the means lie at 0 and 1
         for side in range(2):
-            middle[side] = deviation[side] = spread[side] = 0
+            middle = along = far = far_square = height = height_square = product = 0.0
             for i in range(taken[side]):
                 dot = own = 0.0
                 for column in range(columns):
                     offset = points[side, i, column] - means[side, column]
-                    dot += offset * (means[1, column] - means[0, column])
-                    own += offset * offset
-                share = mass[side, i] / total[side]
+                    dot, own = dot + offset * (means[1, column] - means[0, column]), own + offset * offset
+                share, own, high = mass[side, i] / total[side], min(own / square, 1e12), level[side, i]
                 # Less the row's own pull on the line, which in many columns would part any two groups.
-                along[side, i] = place = side + (dot + (1 - 2 * side) * own / taken[side]) / square
-                middle[side] += share * place
-                deviation[side] += share * place * place
-                spread[side] += share * own / square
-            deviation[side] = np.sqrt(max(deviation[side] - middle[side] ** 2, 1e-4))
-        # Bins from -0.5 to 1.5, where the means lie at 0 and 1.
-        bins[:] = 0
-        for side in range(2):
-            for i in range(taken[side]):
-                place = (along[side, i] + 0.5) * (_BINS / 2)
-                if 0 <= place < _BINS:
-                    bins[int(place)] += mass[side, i]
-        unit = total[0] / taken[0]
-        for slot, width in enumerate((2, 4)):
-            low, at = np.inf, 0
-            for b in range(_BINS // 4 + 2 - width // 2, 3 * _BINS // 4 - 1 - width // 2):
-                value = 0.0
-                for c in range(width):
-                    value += bins[b + c]
-                if value < low:
-                    low, at = value, b
-            left = right = 0.0
-            for b in range(_BINS - width + 1):
-                value = 0.0
-                for c in range(width):
-                    value += bins[b + c]
-                if b <= at:
-                    left = max(left, value)
-                if b >= at:
-                    right = max(right, value)
-            high = min(left, right)
-            out[merge, 2 * slot] = np.log((high / unit + 2) / (low / unit + 2))
-            out[merge, 2 * slot + 1] = np.sqrt(high / unit + 0.5) - np.sqrt(low / unit + 0.5)
-        out[merge, 4] = np.arcsinh((middle[1] - middle[0]) / (deviation[0] + deviation[1]))
-        out[merge, 5] = np.log(deviation[0] / deviation[1])
-        out[merge, 6] = np.log(spread[0] + 1e-3)
-        out[merge, 7] = np.log(spread[1] + 1e-3)
+                place = side + dot / square + (1 - 2 * side) * own / taken[side]
+                middle, along = middle + share * place, along + share * place * place
+                far, far_square, product = far + share * own, far_square + share * own**2, product + share * own * high
+                height, height_square = height + share * high, height_square + share * high * high
+                if -0.5 <= place < 1.49999:
+                    bins[int((place + 0.5) * (_BINS / 2))] += mass[side, i]
+            deviation, tails = np.sqrt(max(along - middle**2, 1e-4)), np.sqrt(max(far_square - far**2, 1e-24))
+            gap, deviations = gap + (2 * side - 1) * middle, deviations + deviation
+            seen[merge, 4 * side], seen[merge, 4 * side + 1] = np.log(deviation), np.log(far + 1e-3)
+            # A blob's density falls steadily from its mean outward. That of a band, a ring or a lump does not.
+            seen[merge, 4 * side + 2] = (
+                (far * height - product) / tails / np.sqrt(abs(height_square - height**2) + 0.01)
+            )
+            seen[merge, 4 * side + 3] = np.log(tails / (far + 1e-12) + 0.1)
+        seen[merge, 8], seen[merge, 9] = _dip(bins, 2, total[0] / taken[0])
+        seen[merge, 10], seen[merge, 11] = _dip(bins, 4, total[0] / taken[0])
+        seen[merge, 12] = np.arcsinh(gap / deviations)
+
+
+@kernel
+def _dip(bins: np.ndarray, width: int, row_mass: float) -> tuple[float, float]:
+    """How far the emptiest run of bins between the means lies under the fullest on its poorer side, and how surely."""
+    low, before, after, fullest = np.inf, 0.0, 0.0, 0.0
+    for first in range(_BINS - width + 1):
+        rows = 0.0
+        for place in range(first, first + width):
+            rows += bins[place] / row_mass
+        fullest, after = max(fullest, rows), max(after, rows)
+        if _BINS // 4 + 2 <= first + width // 2 < 3 * _BINS // 4 - 1 and rows < low:
+            low, before, after = rows, fullest, rows
+    high = min(before, after)
+    return np.log((high + 2) / (low + 2)), np.arcsinh(np.sqrt(high + 0.5) - np.sqrt(low + 0.5))
