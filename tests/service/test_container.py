@@ -1,4 +1,4 @@
-"""A container's conditions: not root, nothing writable but a temporary folder, no home, and a CPU quota."""
+"""A container's conditions: not root, nothing writable but a temporary folder, no home, and quotas."""
 
 import os
 import shutil
@@ -21,10 +21,12 @@ AS_NOBODY += ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
 # Making a real control group takes privileges, so the server is shown the files and counts that one would give.
 ON_A_LARGE_HOST_WITH_A_QUOTA = """
 import builtins, io, os
-QUOTA = "/sys/fs/cgroup/cpu.max"
+QUOTAS = {"/sys/fs/cgroup/cpu.max": "150000 100000", "/sys/fs/cgroup/memory.max": "1000000000"}
 real_open, real_exists = open, os.path.exists
-builtins.open = lambda path, *a, **k: io.StringIO("150000 100000") if path == QUOTA else real_open(path, *a, **k)
-os.path.exists = lambda path: path == QUOTA or real_exists(path)
+def shown(path, *args, **kwargs):
+    return io.StringIO(QUOTAS[str(path)]) if str(path) in QUOTAS else real_open(path, *args, **kwargs)
+builtins.open = io.open = shown
+os.path.exists = lambda path: path in QUOTAS or real_exists(path)
 os.cpu_count = lambda: 64
 os.sched_getaffinity = lambda pid: set(range(64))
 from peakline_service.cli import app
@@ -58,6 +60,7 @@ def test_it_starts_and_keeps_to_its_quota(read_only_install):
         running_server(command=command, environment=environment) as server,
         peakline_client.Client(server.address) as client,
     ):
+        assert server.metric("peakline_memory_limit_bytes") == 800_000_000
         workers, counts = server.workers(), []
         result = client.cluster(
             blobs(300_000), on_progress=lambda *_: counts.extend(worker.num_threads() for worker in workers)

@@ -28,7 +28,7 @@ def cramped():
 
 @pytest.fixture(scope="module")
 def hasty():
-    with running_server(idle_seconds=1, upload_seconds=2, job_seconds=1, connection_seconds=0.2) as server:
+    with running_server(idle_seconds=1, upload_seconds=3, job_seconds=2, connection_seconds=0.2) as server:
         yield server
 
 
@@ -142,6 +142,19 @@ def test_a_silent_caller_is_dropped_from_every_call(hasty):
     assert hasty.metric("peakline_uploads") == 0
 
 
+def test_a_caller_that_does_not_read_its_result_is_dropped(hasty):
+    def dropped():
+        return hasty.metric("peakline_calls_total", method="ClusterStream", code="DEADLINE_EXCEEDED")
+
+    before, requests = dropped(), raw.upload_of(np.zeros((1_000_000, 1), np.float32))
+    requests[0].start.options.decision_graph = True  # a result of 26 MB, which no buffer holds
+    with raw.plain_channel(hasty) as channel, raw.held_open(channel, "ClusterStream", requests) as (call, _):
+        eventually(lambda: dropped() > before)
+        answer = raw.answer_of(call)
+    assert answer.reason == "STREAM_IDLE"
+    assert "read nothing" in answer.message
+
+
 def test_an_upload_that_trickles_is_cut_off_by_its_own_limit_and_not_by_the_connections_age(hasty):
     def trickle():
         while True:
@@ -154,6 +167,6 @@ def test_an_upload_that_trickles_is_cut_off_by_its_own_limit_and_not_by_the_conn
 
 def test_a_job_that_runs_too_long_is_stopped(hasty):
     with Client(hasty.address) as client:
-        error = refusal(DeadlineExceeded, client.cluster, **long_job(60_000))
+        error = refusal(DeadlineExceeded, client.cluster, **long_job(200_000))
     assert error.reason == "JOB_TOO_SLOW"
     eventually(lambda: hasty.metric("peakline_running_jobs") == 0, seconds=5)

@@ -12,6 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from peakline_client.v1.clustering_pb2 import ClusterRequest
+from peakline_client.v1.options_pb2 import Method, Options
 from tests.service.operations.guards import bearer
 from tests.service.operations.raw import METHODS, array_of, send, sound_requests
 from tests.service.rows import blobs
@@ -87,6 +89,11 @@ def conversations(draw, name):
     return draw(st.lists(one | one.flatmap(lambda message: spoiled(name, message)), max_size=5))
 
 
+def assert_clear(answer):
+    assert answer.code in CLEAR, answer
+    assert answer.code == "OK" or (answer.message and f"`{answer.reason}`" in ERRORS), answer
+
+
 @pytest.fixture
 def junk(guards, guarded):
     """The client of a tenant whose dataset and job let requests get past being looked up."""
@@ -101,9 +108,7 @@ def test_the_status_is_always_clear_and_documented(guarded, channel, junk, name)
     @settings(max_examples=3 * EXAMPLES if "Cluster" in name else EXAMPLES)
     @given(conversations(name))
     def check(requests):
-        answer = send(channel, name, requests, bearer("junk"))
-        assert answer.code in CLEAR, answer
-        assert answer.code == "OK" or (answer.message and f"`{answer.reason}`" in ERRORS), answer
+        assert_clear(send(channel, name, requests, bearer("junk")))
 
     check()
     for job in junk.list_jobs():
@@ -113,3 +118,23 @@ def test_the_status_is_always_clear_and_documented(guarded, channel, junk, name)
     for dataset in junk.list_datasets():
         junk.delete_dataset(dataset.id)
     assert "Traceback" not in guarded.log.read_text()
+
+
+@st.composite
+def odd_jobs(draw):
+    """Well-formed requests, which reach the engine: any method, with one more option, on rows of any finite values."""
+    field = draw(st.sampled_from(list(Options.DESCRIPTOR.fields)))
+    options = Options(**{"method": draw(st.sampled_from(Method.values())), field.name: draw(values(field))})
+    finite = st.floats(allow_nan=False, allow_infinity=False)
+    rows = draw(st.just(blobs(30)) | arrays(float, st.tuples(st.integers(1, 40), st.integers(1, 3)), elements=finite))
+    weights = draw(st.none() | arrays(float, len(rows), elements=st.sampled_from([0, 1e-30, 1, 1e30])))
+    return ClusterRequest(options=options, array=array_of(rows), weights=weights)
+
+
+def test_odd_rows_and_options_have_a_clear_status_too(channel):
+    @settings(max_examples=4 * EXAMPLES)
+    @given(odd_jobs())
+    def check(request):
+        assert_clear(send(channel, "Cluster", [request], bearer("junk")))
+
+    check()
