@@ -183,7 +183,7 @@ def threshold(scale, rounds):
     """No cluster can search faster than the service feeds it, nor use more threads than there are tasks."""
     print_header("Input", "Values", "Tasks", "Local CPU", "Service's CPU with Dask", "Local time", "Time on 2 workers")
     with warm_cluster(2) as cluster:
-        for rows, columns in ((30_000, 384), (65_000, 384), (130_000, 384), (400_000, 64), (2_000_000, 2)):
+        for rows, columns in ((30_000, 384), (65_000, 384), (130_000, 384), (200_000, 64), (2_000_000, 2)):
             index = indexed(data.blobs, rows := int(rows * scale), columns)
             here, there = searched(index), searched(index, cluster)
             seconds = (here.cpu["search"][0], there.cpu["search"][0], here.seconds["search"], there.seconds["search"])
