@@ -14,6 +14,7 @@ from grpc_reflection.v1alpha import reflection
 
 from peakline_client.v1 import clustering_pb2
 from peakline_service.credentials import Credentials
+from peakline_service.heap import keep_trimmed
 from peakline_service.jobs.job import Jobs
 from peakline_service.jobs.pool import Pool
 from peakline_service.metrics import Metrics
@@ -34,12 +35,14 @@ class StartupError(Exception):
 
 async def serve_until_signalled(settings: Settings) -> None:
     """Serve until SIGINT or SIGTERM."""
+    trimming = asyncio.create_task(keep_trimmed())
     serving = asyncio.create_task(_serve_publicly(settings))
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGINT, serving.cancel)  # a second Ctrl-C cuts the drain short
     loop.add_signal_handler(signal.SIGTERM, lambda: serving.cancelling() or serving.cancel())
     with suppress(asyncio.CancelledError):
         await serving
+    trimming.cancel()
 
 
 @contextmanager
