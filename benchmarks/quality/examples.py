@@ -9,12 +9,13 @@ from benchmarks.quality.sets import Labelled, score
 from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel
 from peakline_engine.methods.auto import Auto
-from peakline_engine.methods.auto.cutting import prune
-from peakline_engine.methods.auto.evidence import Rule
-from peakline_engine.methods.auto.growing import Survey, grow, survey
-from peakline_engine.methods.auto.profiles import FEWEST_ROWS
-from peakline_engine.methods.auto.tree import branches
+from peakline_engine.methods.auto.basins import find_basins
+from peakline_engine.methods.auto.cutting import cut, strongest
+from peakline_engine.methods.auto.growing import Survey, judge, refine, survey
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, branches, totals
 from peakline_engine.methods.base import Partition
+from peakline_engine.parts.noise import sparseness, too_sparse
+from peakline_engine.parts.rule import Rule
 from peakline_engine.pipeline import fit
 from peakline_engine.runner import Runner
 
@@ -27,15 +28,23 @@ class Surveyed(NamedTuple):
     graph: Graph
     survey: Survey
 
-    def score(self, rule: Rule, runner: Runner) -> float:
-        found = Auto().cut(grow(self.graph, self.survey, rule, runner)._asdict(), self.graph.weights)
-        return score(self.data, np.where(found.noise, -1, found.labels)[self.point_of])
+    def labels(self, evidence: Rule, runner: Runner) -> np.ndarray:
+        """Of the distinct rows."""
+        tree = refine(judge(self.survey, evidence), self.graph, self.survey, runner)
+        return cut(tree).cluster[tree.basin]
+
+    def score(self, evidence: Rule, noise: Rule, runner: Runner) -> float:
+        labels = self.labels(evidence, runner)
+        flagged = too_sparse(sparseness(self.survey.basins.own_density, labels, noise), 1)
+        return score(self.data, np.where(flagged, -1, labels)[self.point_of])
 
 
 class Example(NamedTuple):
-    children: np.ndarray
-    measures: np.ndarray  # NaN for links that the rule does not decide
-    joined: np.ndarray  # links between groups that no tie links, which always break
+    """The links that may break, each after those under it."""
+
+    sides: np.ndarray  # the links next under each, or -1
+    names: list[str]
+    measures: np.ndarray  # NaN for links between islands, which always break
     alike: np.ndarray  # pairs of rows with the same reference label that each link joins
     pairs: np.ndarray  # all pairs that it joins
     all_alike: float
@@ -44,48 +53,77 @@ class Example(NamedTuple):
     best_score: float
 
 
-def surveyed(data: Labelled, runner: Runner) -> Surveyed:
+def graph_of(data: Labelled, runner: Runner) -> tuple[np.ndarray, Graph]:
     graphs = []
 
     class KeepGraph(Auto):
         def fit(self, graph: Graph, runner: Runner) -> Partition:
             graphs.append(graph)
-            return Partition(np.zeros(len(graph), int), np.zeros(len(graph), bool))
+            return Partition(np.zeros(len(graph), int), np.zeros(len(graph), bool), confidence=np.ones(len(graph)))
 
-    point_of = fit(data.points, KeepGraph(), runner).points.point_of
-    return Surveyed(data, point_of, graphs[0], survey(graphs[0], np.inf, runner))
+    return fit(data.points, KeepGraph(), runner).points.point_of, graphs[0]
+
+
+def surveyed(data: Labelled, order: dict[str, np.ndarray], runner: Runner) -> Surveyed:
+    point_of, graph = graph_of(data, runner)
+    return Surveyed(data, point_of, graph, survey(graph, find_basins(graph, np.inf, runner), order, runner))
 
 
 def example(found: Surveyed) -> Example:
-    """Against the reference that the hierarchy can match best."""
-    return max((_example(found, labels) for labels in found.data.references), key=lambda one: one.best_score)
+    """Against the finest reference that the hierarchy can match about as well as any."""
+    links, merges = found.survey.links, np.array(list(found.survey.measures.values()), np.float32).T
+    children, basin = branches(links, len(links) + 1), found.survey.basins.of_row
+    cuts = [
+        best_cut(children, *census(found.data.points, labels, basin, found.point_of))
+        for labels in found.data.references
+    ]
+    enough = max(one.best_score for one in cuts) - 0.05
+    one = min((one for one in cuts if one.best_score >= enough), key=lambda one: one.all_alike / one.all_pairs)
+    measures = np.vstack([merges, np.full((len(links) - len(merges), merges.shape[1]), np.nan, np.float32)])
+    return only(one._replace(names=list(found.survey.measures), measures=measures), one.pairs > 0)
 
 
-def _example(found: Surveyed, reference: np.ndarray) -> Example:
-    points, links, noise = found.data.points, found.survey.links, reference < 0
-    basin, labels, weights = found.survey.basin[found.point_of], reference.copy(), np.where(noise, _NOISE_WEIGHT, 1)
+def census(
+    points: np.ndarray, reference: np.ndarray, basin: np.ndarray, point_of: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of each basin, and for each label its rows in each basin."""
+    labels, noise, rows = reference.copy(), reference < 0, np.bincount(basin) * 1.0
     if noise.any():
         labels[noise] = labels[~noise][KDTree(points[~noise]).query(points[noise])[1]]
-    children, sizes = branches(links, np.bincount(found.survey.basin).astype(float))
-    shares = np.zeros((len(sizes), labels.max() + 1))
-    np.add.at(shares, (basin, labels), weights)
-    for link, (a, b) in enumerate(children):
-        shares[len(links) + 1 + link] = shares[a] + shares[b]
-    a, b = shares[children[:, 0]], shares[children[:, 1]]
-    allowed = sizes[children[:, 0]] >= FEWEST_ROWS
-    alike, pairs = 2 * (a * b).sum(1) * allowed, 2 * a.sum(1) * b.sum(1) * allowed
-    total = shares[-1].sum()
-    all_alike, all_pairs = (shares[-1] ** 2).sum() - total, total**2 - total
+    cells, weights = labels * len(rows) + basin[point_of], np.where(noise, _NOISE_WEIGHT, 1)
+    return rows, np.bincount(cells, weights, (labels.max() + 1) * len(rows)).reshape(-1, len(rows))
 
-    best_score, chance = 0.8, all_alike / all_pairs
+
+def best_cut(children: np.ndarray, rows: np.ndarray, by_label: np.ndarray) -> Example:
+    """An example without measures, in which links that may not break join no pairs."""
+    shares = np.column_stack([totals(children, label) for label in by_label])
+    a, b, total = shares[children[:, 0]], shares[children[:, 1]], by_label.sum()
+    allowed = totals(children, rows)[children].min(1) >= FEWEST_ROWS
+    alike, pairs = 2 * (a * b).sum(1), 2 * a.sum(1) * b.sum(1) * allowed
+    all_alike, all_pairs, best_score = (by_label.sum(1) ** 2).sum() - total, total**2 - total, 0.8
     for _ in range(3):  # near a given score, the index is linear in the two counts of pairs
-        worth = min(0.999, best_score / 2 + chance * (1 - best_score)) if np.ptp(labels) else 0
-        best = prune(children, worth * pairs - alike, allowed, 0.0)
+        worth = min(0.999, best_score / 2 + all_alike / all_pairs * (1 - best_score)) * (len(by_label) > 1)
+        best = np.zeros(len(children), bool)
+        best[strongest(children, worth * pairs - alike, allowed, len(children), 0.0)[0]] = True
         best_score = rand_index(alike[best].sum(), pairs[best].sum(), all_alike, all_pairs)
-    merges = found.survey.measures
-    measures = np.vstack([merges, np.full((len(links) - len(merges), merges.shape[1]), np.nan, np.float32)])
-    joined = np.arange(len(links)) >= len(merges)
-    return Example(children, measures, joined, alike, pairs, all_alike, all_pairs, best, best_score)
+    return Example(children - len(rows), [], np.empty(0), alike, pairs, all_alike, all_pairs, best, best_score)
+
+
+def only(one: Example, links: np.ndarray) -> Example:
+    """The example with just these links. Under each stand the nearest of them."""
+    kept = {name: getattr(one, name)[links] for name in ("measures", "alike", "pairs", "best")}
+    return one._replace(sides=_renumber(one.sides, links), **kept)
+
+
+@kernel
+def _renumber(sides: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    number, new, count = np.full(len(sides) + 1, -1), np.empty_like(sides), 0
+    for link in range(len(sides)):
+        a, b = number[max(sides[link, 0], -1)], number[max(sides[link, 1], -1)]
+        number[link] = max(a, b)
+        if kept[link]:
+            new[count, 0], new[count, 1], number[link], count = a, b, count, count + 1
+    return new[:count]
 
 
 @kernel

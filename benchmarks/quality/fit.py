@@ -1,25 +1,39 @@
-"""Fit auto's rule and score it on data that did not choose it: python -m benchmarks.quality.fit BATTERY [--write]"""
+"""Fit all of auto's constants, and score them on data that did not choose them.
+
+python -m benchmarks.quality.fit BATTERY [--write]
+"""
 
 import argparse
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.quality import sets
-from benchmarks.quality.examples import Example, example, surveyed
+from benchmarks.quality import evidence, noise, order, sets
+from benchmarks.quality.ascent import mean_of
+from benchmarks.quality.examples import Surveyed, example, surveyed
 from benchmarks.quality.sets import Labelled
-from benchmarks.quality.training import BENDS, train
-from peakline_engine.methods.auto.evidence import MEASURES, Rule
+from peakline_engine.parts.rule import Rule
 from peakline_engine.runner import Runner, one_blas_thread
 
-SEEDS, UNUSED_SEED = (0, 1, 2), 100
-GROUP_WEIGHTS = {"shapes": 0.3, "tables": 0.06, "embeddings": 0.09, "generated": 0.3, "own": 0.3}
+SEEDS, UNUSED_SEED, RESTARTS = range(6), 101, 4
+FAMILIES = ("fcps", "graves", "other", "sipu", "wut")
 PART_SHARES = {"shapes": (0.5, 0.5, 0.75), "tables": (0.6, 0.8), "embeddings": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)}
-CROSSING = ("wut_z1", "wut_cross", "wut_olympic", "graves_fuzzyx")  # no valley parts their clusters: nothing to learn
+# What each group counts, and within its group each kind that counts other than 1.
+EVIDENCE_WEIGHTS = {"shapes": 0.08, "tables": 0.05, "embeddings": 0.08, "generated": 0.3, "own": 0.45, "lumpy": 0.3}
+NOISE_WEIGHTS = {
+    "shapes": 0.12,
+    "tables": 0.05,
+    "embeddings": 0.03,
+    "generated": 0.2,
+    "own": 0.6,
+    "inlaid": 3,
+    "solids": 3,
+}
+ALONE = Runner(1)
 
 
 def parts(data: Labelled) -> Iterator[Labelled]:
@@ -34,7 +48,7 @@ def parts(data: Labelled) -> Iterator[Labelled]:
         yield data.part(chosen)
 
 
-def fold(data: Labelled) -> str:
+def family(data: Labelled) -> str:
     """A shape's family. Tables and embeddings are left out with one of these, related sets together."""
     if data.group == "shapes":
         return data.name.split("_")[0]
@@ -43,52 +57,73 @@ def fold(data: Labelled) -> str:
     return {"other": "other", "uci": ("fcps", "graves")[len(data.name) % 2]}.get(data.name.split("_")[0], "")
 
 
-def fitted(examples: list[tuple[Labelled, int, Example]], left_out: str | None = None, **settings: int) -> Rule:
-    """Each example comes with its set and a weight within its group."""
-    used = [item for item in examples if fold(item[0]) != left_out and item[0].name not in CROSSING]
-    counts: Counter[str] = Counter()
-    for data, weight, _ in used:
-        counts[data.group] += weight
-    weights = np.array([GROUP_WEIGHTS[data.group] * weight / counts[data.group] for data, weight, _ in used])
-    rule = train([one for *_, one in used], weights, **settings)
-    return Rule(*(np.round(values, 3) for values in rule))
+def shares(used: list[Labelled], weights: dict[str, float]) -> np.ndarray:
+    totals = Counter()
+    for data in used:
+        totals[data.group] += weights.get(data.name, 1)
+    return np.array([weights[data.group] * weights.get(data.name, 1) / totals[data.group] for data in used])
 
 
-def write(rule: Rule) -> None:
-    """A line for each measure: its lowest and highest value, then its weight in each form."""
-    rows = dict(zip(MEASURES, np.column_stack([rule.low, rule.high, rule.weights]), strict=True))
-    rows |= {"offsets": rule.offsets, "signs": rule.signs}
-    lines = [f'  "{name}": {json.dumps(row.astype(float).round(3).tolist())}' for name, row in rows.items()]
-    Path(str(files("peakline_engine.methods.auto") / "rule.json")).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+def fit_order(battery: Path) -> dict[str, np.ndarray]:
+    """On small generated sets that the simplest order gets wrong. No public set has a say."""
+    small = (data for seed in SEEDS[:2] for data in sets.generated(battery, seed) if len(data.points) <= 6000)
+    found = (surveyed(data, order.named(np.float32(order.START)), ALONE) for data in small)
+    return order.train([one for one in found if example(one).best_score < 0.995])
 
 
-def print_means(title: str, scores: list[tuple[str, float]]) -> None:
-    groups = dict.fromkeys(group for group, _ in scores)
-    means = (f"{group} {np.mean([value for name, value in scores if name == group]):.3f}" for group in groups)
-    print(f"{title}: {', '.join(means)}", flush=True)
+def fit_rules(found: list[Surveyed], examples: list, left_out: str | None, runner: Runner) -> tuple[Rule, Rule]:
+    pairs = [pair for pair in zip(found, examples, strict=True) if family(pair[0].data) != left_out]
+    found, examples = zip(*(pair for pair in pairs if len(pair[1].best)), strict=True)
+    weights = shares([one.data for one in found], EVIDENCE_WEIGHTS)
+    plans = [evidence.PLAN._replace(seed=seed) for seed in range(RESTARTS)]
+    rule = mean_of(runner.map(lambda plan: evidence.train(examples, weights, plan), plans))
+    flags = [noise.example(one, one.labels(rule, ALONE)) for one in found]
+    weights = shares([one.data for one in found], NOISE_WEIGHTS)
+    plans = [noise.PLAN._replace(seed=seed) for seed in range(2)]
+    return rule, mean_of(runner.map(lambda plan: noise.train(flags, weights, plan), plans))
+
+
+def lines_of(rule: Rule) -> dict[str, np.ndarray]:
+    lines = dict(zip(rule.names, np.column_stack([rule.low, rule.high, rule.weights]), strict=True))
+    return lines | {"offsets": rule.offsets, "signs": rule.signs}
+
+
+def write(name: str, lines: dict[str, np.ndarray]) -> None:
+    text = ",\n".join(f'  "{key}": {json.dumps(row.astype(float).round(4).tolist())}' for key, row in lines.items())
+    Path(str(files("peakline_engine") / "fitted" / f"{name}.json")).write_text(f"{{\n{text}\n}}\n")
+
+
+def print_means(title: str, scores: Iterable[tuple[str, float]]) -> None:
+    groups = defaultdict(list)
+    for group, value in scores:
+        groups[group].append(value)
+    print(f"{title}:", ", ".join(f"{group} {np.mean(values):.3f}" for group, values in groups.items()), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("battery", type=Path)
-    parser.add_argument("--write", action="store_true", help="replace the engine's rule.json")
-    parser.add_argument("--bends", type=int, default=BENDS, help="an even number; 0 fits a linear rule")
+    parser.add_argument("--write", action="store_true", help="replace the engine's fitted files")
     arguments, runner = parser.parse_args(), Runner()
 
-    public = [surveyed(data, runner) for data in sets.public(arguments.battery)]
-    others = [part for found in public for part in parts(found.data)]
+    merging = fit_order(arguments.battery)
+    public = [surveyed(data, merging, ALONE) for data in sets.public(arguments.battery)]
+    others = [part for one in public for part in parts(one.data)]
     others += [data for seed in SEEDS for data in sets.generated(arguments.battery, seed)]
-    examples = [(found.data, len(PART_SHARES[found.data.group]), example(found)) for found in public]
-    examples += [(data, 1, example(surveyed(data, runner))) for data in others]
+    found = public * 3 + runner.map(lambda data: surveyed(data, merging, Runner(1)), others)
+    examples = [example(one) for one in found]
 
-    rule = fitted(examples, bends=arguments.bends)
+    rules = fit_rules(found, examples, None, runner)
     if arguments.write:
-        write(rule)
-    print_means("Fitted on", [(found.data.group, found.score(rule, runner)) for found in public])
-    rules = {name: fitted(examples, name, bends=arguments.bends) for name in {fold(found.data) for found in public}}
-    print_means("Family left out", [(one.data.group, one.score(rules[fold(one.data)], runner)) for one in public])
+        for name, lines in {"order": merging, "evidence": lines_of(rules[0]), "noise": lines_of(rules[1])}.items():
+            write(name, lines)
+    print_means("Fitted on", ((one.data.group, one.score(*rules, ALONE)) for one in public))
     unseen = sets.generated(arguments.battery, UNUSED_SEED)
-    print_means("Unused seed", [(data.group, surveyed(data, runner).score(rule, runner)) for data in unseen])
+    print_means("Unused seed", ((data.name, surveyed(data, merging, ALONE).score(*rules, ALONE)) for data in unseen))
+    without = {name: fit_rules(found, examples, name, runner) for name in FAMILIES}
+    scores = [(one.data, one.score(*without[family(one.data)], ALONE)) for one in public]
+    print_means("Family left out", ((data.group, value) for data, value in scores))
+    print_means("Of these, under 0.8", ((data.name, value) for data, value in scores if value < 0.8))
 
 
 if __name__ == "__main__":

@@ -17,11 +17,16 @@ def _rotation(random: Random, columns: int) -> np.ndarray:
     return np.linalg.qr(random.normal(size=(columns, columns)))[0]
 
 
-def _with_background(random: Random, parts: Parts, share: float) -> Parts:
+def _with_background(random: Random, parts: Parts, chance: float) -> Parts:
+    """By this chance, up to a quarter more rows spread evenly. Otherwise, now and then, a few far outliers."""
     rows = np.vstack(parts)
     low, high = np.quantile(rows, [0.002, 0.998], axis=0)
-    margin = 0.05 * (high - low)
-    return [*parts, random.uniform(low - margin, high + margin, (int(share * len(rows)), rows.shape[1]))]
+    if random.random() < chance:
+        margin, count = random.uniform(0, 0.15) * (high - low), int(_between(random, 0.03, 0.25) * len(rows))
+        return [*parts, random.uniform(low - margin, high + margin, (count, rows.shape[1]))]
+    headings = random.normal(size=(random.integers(1, 5) * (random.random() < 0.15), rows.shape[1]))
+    reach = np.linalg.norm(high - low) * random.uniform(0.7, 2, (len(headings), 1))
+    return [*parts, (low + high) / 2 + reach * headings / np.linalg.norm(headings, axis=1, keepdims=True)]
 
 
 def _path(random: Random, length: float, bend: float) -> np.ndarray:
@@ -40,7 +45,9 @@ def _packed(random: Random, parts: Parts, gaps: Callable[[int, int], float]) -> 
         reach = 2 * (np.abs(np.vstack(placed)).max() + np.ptp(part) + gaps(index, 0))
         part = part - part.mean(0) + reach * heading
         for _ in range(25):
-            room = min(tree.query(part[:: 1 + len(part) // 300])[0].min() - gaps(index, i) for i, tree in enumerate(trees))
+            room = min(
+                tree.query(part[:: 1 + len(part) // 300])[0].min() - gaps(index, i) for i, tree in enumerate(trees)
+            )
             if room < 0.02 * gaps(index, 0):
                 break
             part = part - 0.9 * room * heading
@@ -72,7 +79,24 @@ def solids(random: Random) -> Parts:
     spacings = _between(random, 1, 2) ** random.random(random.integers(2, 9))
     gap = random.uniform(2.2, 5)
     parts = _packed(random, [_solid(random, s, False) for s in spacings], lambda a, b: gap * spacings[[a, b]].max())
-    return _with_background(random, parts, random.choice([0, 0.05, 0.1, 0.2]))
+    return _with_background(random, parts, 0.7)
+
+
+def inlaid(random: Random) -> Parts:
+    """Filled shapes that cover most of a frame, with stray rows in the lanes between them."""
+    count, area = random.integers(3, 11), _between(random, 1500, 9000)
+    rows = random.random((int(area), 2)) * area**0.5 * np.array([1.3, 1 / 1.3])
+    waves = random.normal(0, 5 / area**0.5, (2, 4))
+    warped = (rows + 0.06 * area**0.5 * np.sin(rows @ waves) @ random.normal(size=(4, 2))) * [1, _between(random, 1, 3)]
+    cell = KDTree(warped[:count]).query(warped)[1]
+    room = np.minimum(rows, rows.max(0) - rows).min(1)
+    for own in range(count):
+        room[cell == own] = np.minimum(room[cell == own], KDTree(rows[cell != own]).query(rows[cell == own])[0])
+    inside, luck = room > min(random.uniform(2.2, 5), np.median(room)), random.random(len(rows))
+    shares = _between(random, 1, 3) ** -random.random(count)
+    parts = [rows[inside & (cell == own) & (luck < shares[own])] for own in range(count)]
+    strays = rows[~inside & (luck < shares.min() / _between(random, 6, 25))]
+    return [*(part for part in parts if len(part) > 30), strays]
 
 
 def drawn(random: Random) -> Parts:
@@ -91,13 +115,18 @@ def curves(random: Random) -> Parts:
     if form == 0:
         lines = [(i + 1) * np.c_[np.cos(2 * np.pi * t), np.sin(2 * np.pi * t)] for i, t in enumerate(along)]
     elif form == 1:
-        lines = [1.6 * np.c_[np.cos(np.pi * t) + 1.2 * i, (-1) ** i * (np.sin(np.pi * t) - 0.2)] for i, t in enumerate(along[:2])]
+        lines = [
+            1.6 * np.c_[np.cos(np.pi * t) + 1.2 * i, (-1) ** i * (np.sin(np.pi * t) - 0.2)]
+            for i, t in enumerate(along[:2])
+        ]
     else:
         strokes = [_path(random, random.uniform(3, 12), 4) for _ in along]
         strokes = _packed(random, strokes, lambda a, b: 1.0)
-        lines = [np.c_[[np.interp(t * 399, np.arange(400), c) for c in s.T]].T for s, t in zip(strokes, along, strict=True)]
+        lines = [
+            np.c_[[np.interp(t * 399, np.arange(400), c) for c in s.T]].T for s, t in zip(strokes, along, strict=True)
+        ]
     parts = [line + random.normal(0, blur, line.shape) for line in lines]
-    return _with_background(random, parts, random.choice([0, 0, 0.06]))
+    return _with_background(random, parts, 0.3)
 
 
 def _mixture(random: Random, sizes: np.ndarray, columns: int, apart: float, stretch: float, tails: float) -> Parts:
@@ -107,7 +136,8 @@ def _mixture(random: Random, sizes: np.ndarray, columns: int, apart: float, stre
     for shape in shapes[1:]:
         heading, centre = random.normal(size=columns), centres[random.integers(len(centres))] + 1e-6
         while any(
-            2 * ((centre - c) ** 2).sum() < apart * (np.linalg.norm(shape @ (centre - c)) + np.linalg.norm(s @ (centre - c)))
+            2 * ((centre - c) ** 2).sum()
+            < apart * (np.linalg.norm(shape @ (centre - c)) + np.linalg.norm(s @ (centre - c)))
             for c, s in zip(centres, shapes, strict=False)
         ):
             centre = centre + 0.2 * heading / np.linalg.norm(heading)
@@ -121,21 +151,23 @@ def _mixture(random: Random, sizes: np.ndarray, columns: int, apart: float, stre
 def ellipses(random: Random) -> Parts:
     """Stretched blobs of uneven size, some with heavy tails, some over background noise."""
     sizes = _between(random, 40, 400) * _between(random, 1, 6) ** random.random(int(_between(random, 2, 25)))
-    parts = _mixture(random, sizes, random.choice([2, 2, 3]), random.uniform(4, 8), _between(random, 1, 5), random.choice([6, 99]))
-    return _with_background(random, parts, random.choice([0, 0, 0.1]))
+    parts = _mixture(
+        random, sizes, random.choice([2, 2, 3]), random.uniform(4, 8), _between(random, 1, 5), random.choice([6, 99])
+    )
+    return _with_background(random, parts, 0.3)
 
 
-def packed(random: Random) -> Parts:
+def packed(random: Random, scale: float = 1) -> Parts:
     """Blobs that touch several others at once, on a loose grid."""
     count, columns = int(_between(random, 2, 40)), random.choice([2, 2, 2, 3])
     grid = np.indices([7] * columns).reshape(columns, -1).T - 3.0
     grid[:, 0] += grid[:, 1] % 2 * random.choice([0, 0.5])
     centres = grid[np.argsort(np.linalg.norm(grid + random.normal(0, 0.4, grid.shape), axis=1))[:count]]
     centres = (centres + random.normal(0, 0.05, centres.shape)) * random.uniform(3.6, 5.5)
-    sizes = _between(random, 40, 3000 / count**0.6) * _between(random, 1, 3) ** -random.random(count)
+    sizes = scale * _between(random, 40, 3000 / count**0.6) * _between(random, 1, 3) ** -random.random(count)
     shapes = [1.4 ** random.uniform(-0.7, 0.3, (columns, 1)) * _rotation(random, columns) for _ in centres]
     parts = [c + random.normal(size=(int(n), columns)) @ s for c, n, s in zip(centres, sizes, shapes, strict=True)]
-    return _with_background(random, parts, 0)
+    return _with_background(random, parts, 0.1)
 
 
 def sprinkled(random: Random) -> Parts:
@@ -151,7 +183,7 @@ def sprinkled(random: Random) -> Parts:
     oval = _between(random, 1, 2)
     shapes = [oval ** -random.random((columns, 1)) * _rotation(random, columns) for _ in centres]
     parts = [c + random.normal(size=(int(n), columns)) @ s for c, n, s in zip(centres, sizes, shapes, strict=True)]
-    return _with_background(random, parts, random.choice([0, 0, 0, 0.08]))
+    return _with_background(random, parts, 0.2)
 
 
 def overlapping(random: Random) -> Parts:
@@ -174,7 +206,7 @@ def surfaces(random: Random) -> Parts:
             parts.append(np.c_[4 * u, 2.5 * v, 0.5 * np.sin(5 * u) + i])
         else:
             parts.append(np.c_[np.cos(7 * u) + 1.35 * i, np.outer(np.sin(7 * u), [i % 2, 1 - i % 2])])
-    return _with_background(random, [part + random.normal(0, blur, part.shape) for part in parts], 0)
+    return _with_background(random, [part + random.normal(0, blur, part.shape) for part in parts], 0.1)
 
 
 def bands(random: Random) -> Parts:
@@ -191,7 +223,24 @@ def bands(random: Random) -> Parts:
     blurs = 2 ** -random.random(len(parts))
     parts = _packed(random, parts, lambda a, b: gap * blurs[[a, b]].mean())
     parts = [part + random.normal(0, blur, part.shape) for part, blur in zip(parts, blurs, strict=True)]
-    return _with_background(random, parts, random.choice([0, 0, 0.1, 0.2]))
+    return _with_background(random, parts, 0.45)
+
+
+def crossed(random: Random) -> Parts:
+    """Strokes or rings that cross. No valley parts them, but cutting at the junctions beats one cluster."""
+    rows, blur, parts = int(_between(random, 60, 900)), _between(random, 0.003, 0.08), []
+    form, even, count = random.integers(3), random.random() < 0.25, random.integers(2, 5)
+    for index in range(count):
+        along = np.linspace(0, 1, rows, endpoint=False) if even else random.beta(*[random.uniform(1, 3)] * 2, rows)
+        heading = np.exp(1j * np.pi * (index + random.uniform(0, 0.5)) / count)
+        if form == 0:
+            line = 0.5 * np.exp(2j * np.pi * (along if even else random.random(rows))) + index * random.uniform(
+                0.5, 0.6
+            )
+        else:
+            line = (2 * along - 1) * heading + (form == 2) * 0.25j * heading * random.normal()
+        parts.append(np.c_[line.real, line.imag] + random.normal(0, blur, (rows, 2)))
+    return _with_background(random, parts, 0)
 
 
 def threads(random: Random) -> Parts:
@@ -224,7 +273,7 @@ def lumpy(random: Random) -> Parts:
         else:
             parts.append(rows + random.uniform(0.1, 0.3) * np.sin(rows @ waves) @ waves.T / (waves**2).sum() * 6)
     gap = random.uniform(5, 12)
-    return _with_background(random, _packed(random, parts, lambda a, b: gap), random.choice([0, 0, 0.05]))
+    return _with_background(random, _packed(random, parts, lambda a, b: gap), 0.25)
 
 
 def measurements(random: Random) -> Parts:
@@ -232,14 +281,50 @@ def measurements(random: Random) -> Parts:
     sizes = _between(random, 35, 200) * 3 ** random.random(random.integers(2, 7))
     columns = int(_between(random, 4, 25))
     parts = _mixture(random, sizes, columns, random.uniform(3.3, 6), _between(random, 1.5, 5), random.choice([8, 99]))
-    return _with_background(random, parts, 0)
+    return _with_background(random, parts, 0.1)
 
 
 def crowds(random: Random) -> Parts:
     """Touching blobs of thousands of rows each."""
     sizes = _between(random, 1500, 5000) * 2 ** random.random(random.integers(2, 6))
     parts = _mixture(random, sizes, random.choice([2, 2, 3, 8]), random.uniform(3.5, 6), _between(random, 1, 2), 99)
-    return _with_background(random, parts, random.choice([0, 0, 0.05]))
+    return _with_background(random, parts, 0.3)
+
+
+def throngs(random: Random) -> Parts:
+    """Packed blobs with many times the rows."""
+    return packed(random, scale=8)
+
+
+def trails(random: Random) -> Parts:
+    """Dense places of unlike size, joined by thin trails that count as background."""
+    count = random.integers(2, 9)
+    places = _mixture(random, _between(random, 60, 500) * 4 ** random.random(count), 2, _between(random, 12, 40), 2, 99)
+    centres, share = np.array([place.mean(0) for place in places]), _between(random, 0.08, 0.3)
+    along = random.random((int(share * sum(map(len, places))), 1))
+    starts = random.integers(count, size=len(along))
+    rows = along * centres[starts] + (1 - along) * centres[(starts + 1) % count]
+    return [*places, rows + random.normal(0, _between(random, 0.1, 1), rows.shape)]
+
+
+def classes(random: Random) -> Parts:
+    """Like pictures or texts: curved sheets in many columns, and some rows half way to another class."""
+    count, columns, latent = int(_between(random, 5, 50)), 64, random.integers(6, 25)
+    centres = random.normal(size=(count, 10)) @ random.normal(size=(10, columns)) / 10**0.5 * random.uniform(0.6, 1.1)
+    centres += random.normal(0, random.uniform(0.1, 0.4), centres.shape)
+    nearest, parts = KDTree(centres).query(centres, 4)[1][:, 1:], []
+    sizes = _between(random, 35, 3000 / count) * _between(random, 1, 4) ** random.random(count)
+    fading, mixing = np.arange(1, latent + 1) ** -random.uniform(0.2, 0.7), random.uniform(2, 10)
+    for centre, others, size in zip(centres, nearest, sizes.astype(int), strict=True):
+        inner = random.normal(size=(size, latent)) * fading / np.linalg.norm(fading)
+        styles = random.normal(size=(1 + size // 40, latent)) * fading * random.uniform(0, 0.4)
+        inner += styles[random.integers(len(styles), size=size)]
+        spread = np.sin(inner @ random.normal(size=(latent, columns)) + random.uniform(0, 7, columns))
+        pull = 0.6 * random.random((size, 1)) ** mixing * (centres[random.choice(others, size)] - centre)
+        parts.append(
+            centre + pull + (spread - spread.mean(0)) * random.uniform(0.9, 1.5) + random.normal(0, 0.2, spread.shape)
+        )
+    return _with_background(random, parts, 0)
 
 
 def topics(random: Random) -> Parts:
@@ -255,7 +340,7 @@ def topics(random: Random) -> Parts:
         centre = 0.7 * families[random.integers(len(families))] + apart * random.normal(size=columns)
         rows = centre + spread * random.lognormal(0, 0.25, (size, 1))
         parts.append(rows / np.linalg.norm(rows, axis=1, keepdims=True))
-    return _with_background(random, parts, 0)
+    return _with_background(random, parts, 0.2)
 
 
 def whole(random: Random) -> Parts:
@@ -263,11 +348,14 @@ def whole(random: Random) -> Parts:
     rows, columns = int(_between(random, 60, 6000)), int(_between(random, 1, 50))
     forms = [
         lambda: _solid(random, 1, random.random() < 0.5),
-        lambda: _path(random, 10, 4)[random.integers(400, size=rows)] + random.normal(0, _between(random, 0.03, 0.4), (rows, 2)),
+        lambda: (
+            _path(random, 10, 4)[random.integers(400, size=rows)]
+            + random.normal(0, _between(random, 0.03, 0.4), (rows, 2))
+        ),
         lambda: random.random((rows, columns)),
         lambda: _mixture(random, np.array([rows]), columns, 0, _between(random, 1, 5), random.choice([5, 99]))[0],
     ]
-    return _with_background(random, [forms[random.integers(4)]()], 0)
+    return _with_background(random, [forms[random.integers(4)]()], 0.1)
 
 
 def handfuls(random: Random) -> Parts:
@@ -296,8 +384,8 @@ def vast(random: Random) -> Parts:
 
 
 KINDS = [solids, drawn, curves, ellipses, packed, necked, lumpy, measurements, topics, whole, handfuls, rounded]
-KINDS += [sprinkled, overlapping, surfaces, bands, threads]
-LARGE_KINDS = [crowds, vast]
+KINDS += [sprinkled, overlapping, surfaces, bands, threads, inlaid, trails, classes, crossed]
+LARGE_KINDS = [crowds, throngs, vast]
 
 
 def generate(seed: int) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:

@@ -44,7 +44,8 @@ def find_basins(graph: Graph, reach: float, runner: Runner, climb: bool = True) 
     nearest = min(4 if dimension < 3 else 2, max(1, graph.neighbours.shape[1] // 3)) * climb
     runner.blocks(_climb, rows, graph.neighbours, nearest, ties, density, parent, size=65536)
     peaks, basin = np.flatnonzero(parent == np.arange(rows, dtype=np.int32)), number_owners(parent)
-    return Basins(ties, own, density, dimension, basin, *group_rows(basin, len(peaks)), peaks)
+    starts, members = group_rows(basin, len(peaks))
+    return Basins(ties, own, density, dimension, basin, starts, members, peaks)
 
 
 @kernel

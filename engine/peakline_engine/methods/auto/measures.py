@@ -22,7 +22,7 @@ def measure(
     sides, (out, back) = groups[children.T].transpose(2, 0, 1).copy(), across.transpose(1, 2, 0).copy()
     small, border, k = sides[:, 0], out + back, graph.neighbours.shape[1]
     rows, tie, both, every = sides[ROWS], border[TIE], sides.sum(1), np.ones(len(children))
-    core = core_density.py_func(sides[VOLUME], sides[sums.MOMENT], sides[sums.SQUARE])
+    core = core_density(sides[VOLUME], sides[sums.MOMENT], sides[sums.SQUARE])
     floor, mean = log(border[sums.FLOOR] / tie + 1e-45), sides[sums.LOG] / rows
     usual = borders.inside[:, sums.LOG].sum() / len(graph)
     tie_width, count_width, near_width = widths[children.T].transpose(2, 0, 1)

@@ -1,4 +1,4 @@
-"""Step 4, seen from afar: the shape of a merge's two sides, and how their rows lie along the line between their means."""
+"""Step 4, from afar: the shape of a merge's sides, and how their rows lie along the line between their means."""
 
 import numpy as np
 
