@@ -1,6 +1,6 @@
-"""Client call to labels, beside warm peers in this process: python -m benchmarks.peers [blobs:1000000:2 ...]"""
+"""Client call to labels, beside warm peers in this process: python -m benchmarks.peers"""
 
-import sys
+import argparse
 import warnings
 from functools import partial
 
@@ -8,11 +8,14 @@ import evoc
 import fast_hdbscan
 import hdbscan
 import numpy as np
+from matplotlib.figure import Figure
 
 from benchmarks import data
 from benchmarks.timing import ari, duration, print_header, print_row, race, served
 
 USUAL = ["blobs:1000000:2", "blobs:200000:8", "blobs:100000:384", "blobs:10000:2", "blobs:1000:2"]
+OTHERS = ["uneven:300000:2", "uneven:200000:3", "uneven:100000:8"]
+OTHERS += ["uneven:100000:20", "uneven:100000:64", "uneven:100000:384", "uneven:50000:768"]
 
 
 def peers(rows, columns):
@@ -34,14 +37,29 @@ def compare(client, work):
     calls = [partial(client.cluster, points)] + [partial(rival.fit_predict, points) for rival in rivals.values()]
     (ours, *theirs), (result, *found) = race(*calls, rounds=3 if len(points) > 20_000 else 30)
     our_ari = ari(truth, np.where(result.noise, -1, result.labels))
-    for name, seconds, labels in zip(rivals, theirs, found, strict=True):
-        times = duration(ours), name, duration(seconds), f"{seconds / ours:.1f}x"
-        print_row(f"{kind} {len(points):,} x {columns}", *times, f"{our_ari:.3f}", f"{ari(truth, labels):.3f}")
+    name, seconds, labels = min(zip(rivals, theirs, found, strict=True), key=lambda rival: rival[1])
+    work, times = f"{kind} {len(points):,} x {columns}", (duration(ours), name, duration(seconds))
+    print_row(work, *times, f"{seconds / ours:.1f}x", f"{our_ari:.3f}", f"{ari(truth, labels):.3f}")
+    return f"{work}, {name}", seconds / ours
+
+
+def plot(ratios, path):
+    figure = Figure(figsize=(8, 0.8 + 0.3 * len(ratios)), layout="constrained")
+    axes = figure.subplots()
+    axes.bar_label(axes.barh(list(ratios), ratios.values()), fmt=" %.1fx")
+    axes.axvline(1, color="black", linewidth=1)
+    axes.set(xlabel="Times as fast as the fastest peer, through gRPC", yinverted=True, xmargin=0.1)
+    figure.savefig(path, dpi=100)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("works", nargs="*", default=USUAL + OTHERS, help="such as blobs:1000000:2")
+    parser.add_argument("--plot", help="where to save a picture of the ratios")
+    arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with served() as (_, client):
-        print_header("Work", "Peakline", "Peer", "Peer's time", "Ratio", "ARI", "Peer's ARI")
-        for work in sys.argv[1:] or USUAL:
-            compare(client, work)
+        print_header("Work", "Peakline", "Fastest peer", "Its time", "Ratio", "ARI", "Peer's ARI")
+        ratios = dict(compare(client, work) for work in arguments.works)
+    if arguments.plot:
+        plot(ratios, arguments.plot)

@@ -1,9 +1,11 @@
 """What the benchmarks share: a ready server in another process, and timing side by side."""
 
+import threading
 import time
 from contextlib import contextmanager
 
 import numpy as np
+import psutil
 from sklearn.metrics import adjusted_rand_score
 
 from peakline_client import Client
@@ -25,6 +27,28 @@ def race(*calls, rounds=3):
             outcomes[number] = call()
             best[number] = min(best[number], time.perf_counter() - started)
     return best, outcomes
+
+
+def resident(server):
+    """The bytes that the server and its workers hold, mapped files included."""
+    return sum(process.memory_info().rss for process in [psutil.Process(server.process.pid), *server.workers()])
+
+
+def watched(server, call):
+    """The call's outcome and seconds, and the most bytes that were resident meanwhile."""
+    processes, sizes, done = [psutil.Process(server.process.pid), *server.workers()], [], threading.Event()
+
+    def watch():
+        while not done.wait(0.01):
+            sizes.append(sum(process.memory_info().rss for process in processes))
+
+    watcher, started = threading.Thread(target=watch), time.perf_counter()
+    watcher.start()
+    try:
+        return call(), time.perf_counter() - started, max(sizes, default=0)
+    finally:
+        done.set()
+        watcher.join()
 
 
 def ari(truth, found):

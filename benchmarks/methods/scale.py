@@ -1,31 +1,11 @@
 """Time and memory through gRPC as rows grow: python -m benchmarks.methods.scale [METHOD ...] [--scale 0.1]"""
 
 import argparse
-import threading
-import time
 
 from benchmarks import data
 from benchmarks.methods.scores import options_for
-from benchmarks.timing import ari, duration, print_header, print_row, served
+from benchmarks.timing import ari, duration, print_header, print_row, served, watched
 from peakline_engine.methods import METHODS
-
-
-def watched(server, call):
-    """The call's outcome and seconds, and the server's most resident bytes, workers included."""
-    workers = server.workers()
-    processes, sizes, done = [workers[0].parent(), *workers], [], threading.Event()
-
-    def watch():
-        while not done.wait(0.02):
-            sizes.append(sum(process.memory_info().rss for process in processes))
-
-    watcher, started = threading.Thread(target=watch), time.perf_counter()
-    watcher.start()
-    try:
-        return call(), time.perf_counter() - started, max(sizes, default=0)
-    finally:
-        done.set()
-        watcher.join()
 
 
 def measure(server, client, method, rows, columns):

@@ -7,6 +7,8 @@ from peakline_engine.methods import METHODS, parse_options
 from peakline_engine.parts.coarsening import coarsen
 from peakline_engine.pipeline import cluster
 from peakline_engine.runner import Runner
+from peakline_engine.search.index import Found
+from peakline_engine.search.shards import merge_nearer
 
 
 def warm_up() -> None:
@@ -14,9 +16,12 @@ def warm_up() -> None:
     blobs = random.normal(size=(300, 2)) + 8 * random.integers(3, size=(300, 1))
     for dtype in (np.float32, np.float64):
         narrow, wide = blobs.astype(dtype), (blobs @ random.normal(size=(2, 32))).astype(dtype)
-        cluster(narrow, parse_options({}))
+        cluster(narrow, parse_options({"decision_graph": True}), weights=np.arange(300.0))  # row 0 is only assigned
         cluster(wide, parse_options({"n_clusters": 4}))
         cluster(wide, parse_options({"metric": "cosine", "search": "approximate"}))
         for method in METHODS:
             cluster(wide[:40], parse_options({"method": method, "n_clusters": 1}))
-    coarsen(sp.csr_array(np.ones((2, 2), np.float32)), 1, Runner(1))  # only thousands of rows would reach it
+    # Only thousands of rows would reach these.
+    coarsen(sp.csr_array(np.ones((2, 2), np.float32)), 1, Runner(1))
+    found = Found.empty(0, 1)
+    merge_nearer(np.empty(0, np.int32), found.points, found.squares, found.points, found.squares)

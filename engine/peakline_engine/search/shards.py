@@ -98,7 +98,7 @@ def search_shards(index: Index, k: int, runner: Runner) -> Neighbours:
     assert hints is not None
     with runner.until(1.0):
         for rows, found in runner.spread(list(away(hints))):
-            _merge(rows, found.points, found.squares, neighbours, squares)
+            merge_nearer(rows, found.points, found.squares, neighbours, squares)
     scan(space, space, np.arange(count), np.flatnonzero(np.isinf(squares[:, -1])), neighbours, squares)
     distances = np.empty((count, k), np.float32)
     runner.blocks(take_roots, count, squares, distances, size=32768)
@@ -106,7 +106,9 @@ def search_shards(index: Index, k: int, runner: Runner) -> Neighbours:
 
 
 @kernel
-def _merge(rows: np.ndarray, points: np.ndarray, squares: np.ndarray, best: np.ndarray, least: np.ndarray) -> None:
+def merge_nearer(
+    rows: np.ndarray, points: np.ndarray, squares: np.ndarray, best: np.ndarray, least: np.ndarray
+) -> None:
     k = best.shape[1]
     for i in range(len(rows)):
         row = rows[i]
