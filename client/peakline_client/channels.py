@@ -43,15 +43,12 @@ def open_channel(
     options = [("grpc.enable_http_proxy", int(is_remote)), *_OPTIONS]
     if server_name:
         options.append(("grpc.default_authority", server_name))
-    if uses_tls(address, has_token=has_token, has_files=has_files) if tls is None else tls:
+    if tls is None:
+        tls = has_files or (has_token and is_remote)  # by default a token never leaves this machine unencrypted
+    if tls:
         credentials = grpc.ssl_channel_credentials(_pem(ca, "ca"), _pem(key, "key"), _pem(cert, "cert"))
         return grpc.secure_channel(address, credentials, options)
     return grpc.insecure_channel(address, options)
-
-
-def uses_tls(address: str, *, has_token: bool, has_files: bool) -> bool:
-    """By default a token never leaves this machine unencrypted."""
-    return has_files or (has_token and not is_local(address))
 
 
 def headers_for(token: str | None) -> tuple[tuple[str, str], ...]:

@@ -1,8 +1,11 @@
 """Every setting, once. `peakline serve` takes its options from here."""
 
+import ssl
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
 import platformdirs
 import psutil
@@ -10,7 +13,6 @@ from pydantic import ByteSize, DirectoryPath, Field, FilePath, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from peakline_client.addresses import is_loopback
-from peakline_service.jobs import dask_link
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -107,6 +109,33 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _dask_is_usable(self) -> Self:
-        if fault := dask_link.fault_in(self):
-            raise ValueError(fault)
+        if self.dask is None:
+            return self
+        files = (self.dask_ca, self.dask_cert, self.dask_key)
+        needed = "a tls:// address with --dask-ca, --dask-cert and --dask-key"
+        scheme, host = _scheme_and_host(self.dask)
+        if scheme == "tls" or any(files):
+            if scheme != "tls" or not all(files):
+                raise ValueError(f"Mutual TLS needs {needed}.")
+            try:
+                context = ssl.create_default_context(cafile=self.dask_ca)
+                context.load_cert_chain(str(self.dask_cert), self.dask_key, password="")
+            except OSError as error:
+                raise ValueError(
+                    f"--dask-ca, --dask-cert and --dask-key must be PEM, and the key unencrypted and matching: {error}"
+                ) from None
+        elif not is_loopback(host):
+            raise ValueError(
+                f"Dask runs any code that it is sent, so a scheduler beyond loopback needs mutual TLS: {needed}."
+            )
+        if not find_spec("distributed"):
+            raise ValueError("--dask needs the dask extra: pip install 'peakline[dask]'.")
         return self
+
+
+def _scheme_and_host(address: str) -> tuple[str, str]:
+    with suppress(ValueError):
+        url = urlsplit(address if "://" in address else f"tcp://{address}")
+        if url.hostname and url.port and url.scheme in ("tcp", "tls") and url.username is None and not url.path:
+            return url.scheme, url.hostname
+    raise ValueError(f"--dask must be like tcp://127.0.0.1:8786 or tls://scheduler:8786, but got {address!r}.")

@@ -1,4 +1,4 @@
-"""Flat messages, such as `Options` and `Choices`, as dictionaries. A new field in the proto needs no code here."""
+"""Messages of single values, such as `Options` and `Choices`, as dictionaries. A new field needs no code here."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -38,9 +38,7 @@ def to_dict(message: Message) -> dict[str, Any]:
 
 
 def _plain(field: Any, value: Any) -> Any:
-    if field.enum_type:
-        return _words(field.enum_type).get(value, value)
-    return tuple(value) if field.is_repeated else value
+    return _words(field.enum_type).get(value, value) if field.enum_type else value
 
 
 def _set(message: Message, field: Any, value: Any) -> None:
@@ -50,12 +48,6 @@ def _set(message: Message, field: Any, value: Any) -> None:
             raise _wrong_value(field.name, f"one of {', '.join(numbers)}", value)
         setattr(message, field.name, numbers[value])
         return
-    if field.is_repeated:
-        with suppress(TypeError, ValueError):
-            if len(values := np.atleast_1d(value).tolist()):
-                getattr(message, field.name).extend(values)
-                return
-        raise _wrong_value(field.name, f"a list, each item {_EXPECTED[field.cpp_type]}", value)
     if isinstance(value, bool) == (field.cpp_type == FieldDescriptor.CPPTYPE_BOOL):
         with suppress(TypeError, ValueError):
             setattr(message, field.name, value)

@@ -9,24 +9,21 @@ import typer
 
 from peakline_client import Client
 from peakline_service.cli.connection import Connection, connection_options
-from peakline_service.cli.options import clustering_options, reading_options
+from peakline_service.cli.options import File, clustering_options, reading_options
+from peakline_service.cli.output import result_columns, write_output
 from peakline_service.cli.plot import check_picture_name, plot_clusters, plot_decision_graph
 from peakline_service.cli.show import progress_bar, reported_errors, say, show_clusters, show_rows
 from peakline_service.files.destination import check_destinations, replacing
 from peakline_service.files.formats import ReadOptions, format_of
 from peakline_service.files.reading import read_rows
-from peakline_service.files.writing import write_rows
 from peakline_service.server import private_server
-
-# Each column that --output adds, and its field of the result.
-ROW_RESULTS = {"label": "labels", "noise": "noise", "border": "border", "confidence": "confidence"}
 
 
 @reading_options
 @clustering_options
 @connection_options("a private one")
 def cluster(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, JSON Lines or .npy file.")],
+    file: File,
     *,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the rows with their results, in any input format.")
@@ -71,9 +68,7 @@ def cluster(
         show_clusters(result, rows.axes, geographic=geographic)
 
         if output:
-            with progress_bar("writing"):
-                notes = write_rows(output, rows, {name: getattr(result, key) for name, key in ROW_RESULTS.items()})
-            say(" ".join([f"Wrote {output}.", *notes]))
+            write_output(output, rows, result_columns(result))
         if plot:
             plot_clusters(plot, rows.points, rows.axes, result, title=file.name, metric=metric)
             say(f"Drew {plot}.")

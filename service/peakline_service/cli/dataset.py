@@ -8,9 +8,9 @@ import typer
 
 from peakline_client import Client
 from peakline_client.dataset_calls import DEFAULT_PRODUCER
-from peakline_service.cli.options import reading_options
+from peakline_service.cli.options import File, reading_options
 from peakline_service.cli.show import counted, progress_bar, say, show_table
-from peakline_service.cli.stored import File, TimeToLive, command_group, connected, moment, name_list, rows_like
+from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, name_list, rows_like
 from peakline_service.files.columns import find_columns
 from peakline_service.files.formats import FileError, ReadOptions
 from peakline_service.files.table import Table

@@ -8,14 +8,13 @@ import numpy as np
 import typer
 
 from peakline_client import Client, InvalidArgument, Job, Result
-from peakline_service.cli.cluster import ROW_RESULTS
-from peakline_service.cli.options import clustering_options, reading_options, recut_options
+from peakline_service.cli.options import File, clustering_options, reading_options, recut_options
+from peakline_service.cli.output import result_columns, write_output
 from peakline_service.cli.show import counted, progress_bar, say, show_clusters, show_table
-from peakline_service.cli.stored import File, TimeToLive, command_group, connected, moment, rows_like
+from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, rows_like
 from peakline_service.files.destination import check_destinations
 from peakline_service.files.formats import FileError, ReadOptions, format_of
 from peakline_service.files.reading import Rows
-from peakline_service.files.writing import write_rows
 
 app = command_group("Cluster stored datasets, and use the results.")
 
@@ -100,7 +99,7 @@ def assign(job: JobId, file: File, *, output: Output = None, reading: ReadOption
         show_table(["Label", "Cluster id", "Rows", "Noise"], [[f"{cell:.0f}" for cell in line] for line in counts])
         if output:
             columns = {"label": found.labels, "noise": found.noise, "confidence": found.confidence}
-            _write(output, rows, columns | {"cluster_id": found.cluster_ids})
+            write_output(output, rows, columns | {"cluster_id": found.cluster_ids})
 
 
 @app.command()
@@ -153,14 +152,10 @@ def _present(found: Result, job: Job, output: Path | None) -> None:
         "producer": np.repeat(np.array(producers, object), counts),
         "offset": np.concatenate([np.arange(count) for count in counts]),
     } | ({} if found.ids is None else {"id": found.ids})
-    columns = {name: getattr(found, key) for name, key in ROW_RESULTS.items()}
+    columns = result_columns(found)
     if found.cluster_ids is not None:
         columns["cluster_id"] = found.cluster_ids[found.labels]
     with TemporaryDirectory(prefix="peakline-") as scratch:
-        _write(output, Rows(np.empty((job.rows, 0)), [], [], lambda: load_columns(places, Path(scratch))), columns)
-
-
-def _write(output: Path, rows: Rows, columns: dict[str, np.ndarray]) -> None:
-    with progress_bar("writing"):
-        notes = write_rows(output, rows, columns)
-    say(" ".join([f"Wrote {output}.", *notes]))
+        write_output(
+            output, Rows(np.empty((job.rows, 0)), [], [], lambda: load_columns(places, Path(scratch))), columns
+        )

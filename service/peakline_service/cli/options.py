@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -15,6 +16,7 @@ from peakline_engine.pipeline import _RECUT_OPTIONS as RECUT_OPTIONS
 from peakline_service.files.formats import ReadOptions
 
 Command = Callable[..., None]
+File = Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, JSON Lines or .npy file.")]
 
 
 def option_group(argument: str, options: Mapping[str, Any], build: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -46,10 +48,7 @@ def _from_field(field: FieldInfo) -> Any:
     kind = field.annotation
     if get_origin(kind) in (Union, UnionType):
         kind = next(member for member in get_args(kind) if member is not NoneType)
-    if get_origin(kind) is not tuple:
-        return option(kind, field.description)
-    item = get_args(kind)[0]
-    return option(str, field.description, metavar="N,N,...", parser=lambda text: tuple(map(item, text.split(","))))
+    return option(kind, field.description)
 
 
 def _checked(**given: Any) -> dict[str, Any]:

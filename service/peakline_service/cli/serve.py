@@ -1,28 +1,35 @@
 """`peakline serve`, with an option for each setting."""
 
 import asyncio
-import inspect
 from typing import Any
 
 import typer
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from peakline_service.cli.options import option
+from peakline_service.cli.options import option, option_group
 from peakline_service.logs import start_logging
+from peakline_service.server import StartupError, serve_until_signalled
 from peakline_service.settings import Settings
 
 _FILES_OF_SECRETS = ("tls_key", "tokens_file", "dask_key")
 """Their values are never quoted, since the secret itself may have been given in place of its path."""
 
 
-def serve(**options: str | bool | None) -> None:
-    """Run the clustering service until it is interrupted."""
-    from peakline_service.server import StartupError, serve_until_signalled  # other commands skip this slow import
+def _variable(name: str) -> str:
+    return f"{Settings.model_config['env_prefix']}{name.upper()}"
 
+
+def _option(name: str, field: FieldInfo) -> Any:
+    """An option that passes its text on, so that `Settings` alone parses values and supplies defaults."""
+    default = "" if not field.default or field.default_factory else f"; default: {field.default}"
+    description = f"{field.description} [{_variable(name)}{default}]"
+    return option(bool, description) if field.annotation is bool else option(str, description, metavar="VALUE")
+
+
+def _checked(**given: Any) -> Settings:
     try:
-        given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-        settings = Settings(**given)
+        return Settings(**given)
     except ValidationError as error:
         problem = error.errors()[0]
         if not problem["loc"]:  # about several settings, which it names
@@ -34,25 +41,13 @@ def serve(**options: str | bool | None) -> None:
     except OSError as error:
         raise typer.BadParameter(f"Cannot look up a file or folder that a setting names: {error.strerror}.") from None
 
+
+@option_group("settings", {name: _option(name, field) for name, field in Settings.model_fields.items()}, _checked)
+def serve(settings: Settings) -> None:
+    """Run the clustering service until it is interrupted."""
     start_logging(settings.log_format)
     try:
         asyncio.run(serve_until_signalled(settings))
     except StartupError as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
-
-
-def _variable(name: str) -> str:
-    return f"{Settings.model_config['env_prefix']}{name.upper()}"
-
-
-def _option(name: str, field: FieldInfo) -> inspect.Parameter:
-    """An option that passes its text on, so that `Settings` alone parses values and supplies defaults."""
-    default = "" if not field.default or field.default_factory else f"; default: {field.default}"
-    description = f"{field.description} [{_variable(name)}{default}]"
-    kind = option(bool, description) if field.annotation is bool else option(str, description, metavar="VALUE")
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-
-
-_OPTIONS = [_option(name, field) for name, field in Settings.model_fields.items()]
-serve.__signature__ = inspect.Signature(_OPTIONS)  # type: ignore[attr-defined]

@@ -21,7 +21,6 @@ from peakline_service.cli.show import reported_errors, show_rows
 from peakline_service.files.formats import ReadOptions, format_of
 from peakline_service.files.reading import Rows, read_rows
 
-File = Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, JSON Lines or .npy file.")]
 TimeToLive = Annotated[float | None, typer.Option(metavar="SECONDS", help="Delete it after this long, not never.")]
 
 

@@ -1,1 +1,1 @@
-"""The one path of every job: admitted (limits) and spooled (job), queued (pool), and run in another process (worker)."""
+"""Every job's path: admitted (limits), spooled (job), queued (pool), and run in another process (worker)."""

@@ -1,19 +1,16 @@
 """Which jobs search on Dask, and a worker process's connection to the scheduler."""
 
 import logging
-import ssl
 from contextlib import suppress
-from importlib.util import find_spec
-from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urlsplit
 
-if TYPE_CHECKING:  # every command imports this file, by way of the settings
+from peakline_engine.rows.spool import Layout
+from peakline_engine.runner import Remote
+
+if TYPE_CHECKING:  # a worker starts sooner without these
     import distributed
 
-    from peakline_engine.rows.spool import Layout
-    from peakline_engine.runner import Remote
     from peakline_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -28,44 +25,11 @@ class Scheduler(NamedTuple):
     key: Path | None
 
 
-def scheduler_for(settings: "Settings", layout: "Layout") -> Scheduler | None:
+def scheduler_for(settings: "Settings", layout: Layout) -> Scheduler | None:
     """None for a job that stays local."""
     if settings.dask is None or layout.rows * layout.columns < settings.dask_threshold:
         return None
     return Scheduler(settings.dask, settings.dask_ca, settings.dask_cert, settings.dask_key)
-
-
-def fault_in(settings: "Settings") -> str | None:
-    """Why the Dask settings cannot be used, if so."""
-    if settings.dask is None:
-        return None
-    files = (settings.dask_ca, settings.dask_cert, settings.dask_key)
-    needed = "a tls:// address with --dask-ca, --dask-cert and --dask-key"
-    try:
-        url = urlsplit(settings.dask if "://" in settings.dask else f"tcp://{settings.dask}")
-        host, port = url.hostname, url.port
-    except ValueError:
-        host = port = None
-    if not host or not port or url.scheme not in ("tcp", "tls") or url.username is not None or url.path:
-        return f"--dask must be like tcp://127.0.0.1:8786 or tls://scheduler:8786, but got {settings.dask!r}."
-    if url.scheme == "tls" or any(files):
-        if url.scheme != "tls" or not all(files):
-            return f"Mutual TLS needs {needed}."
-        try:
-            context = ssl.create_default_context(cafile=settings.dask_ca)
-            context.load_cert_chain(str(settings.dask_cert), settings.dask_key, password="")
-        except OSError as error:
-            return f"--dask-ca, --dask-cert and --dask-key must be PEM, and the key unencrypted and matching: {error}"
-    elif not _is_loopback(host):
-        return f"Dask runs any code that it is sent, so a scheduler beyond loopback needs mutual TLS: {needed}."
-    return None if find_spec("distributed") else "--dask needs the dask extra: pip install 'peakline[dask]'."
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class DaskLink:
@@ -74,7 +38,7 @@ class DaskLink:
     def __init__(self) -> None:
         self._client: distributed.Client | None = None
 
-    def remote(self, scheduler: Scheduler | None) -> "Remote | None":
+    def remote(self, scheduler: Scheduler | None) -> Remote | None:
         """None if there is no scheduler or it does not answer, so that the job runs locally."""
         if scheduler is None:
             return None

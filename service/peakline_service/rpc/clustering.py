@@ -17,11 +17,11 @@ from peakline_client.v1.result_pb2 import PerCluster, PerRow, Progress
 from peakline_client.wire.arrays import read_array, read_weights
 from peakline_client.wire.ids import new_id
 from peakline_engine.result import Clustering
+from peakline_service import messages
+from peakline_service.errors import public_error
 from peakline_service.jobs.job import Job, Jobs
 from peakline_service.logs import about_job, log_job_end
-from peakline_service.rpc import messages
 from peakline_service.rpc.call import Call
-from peakline_service.rpc.status import public_error
 
 
 class ClusteringService:

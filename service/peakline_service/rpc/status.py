@@ -1,25 +1,11 @@
-"""How an exception becomes a call's status."""
-
-import logging
+"""How an error becomes a call's status."""
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 
-from peakline_client.errors import REASON_TRAILER, RETRY_TRAILER, InvalidArgument, PeaklineError
-from peakline_engine.errors import InvalidInput
-
-log = logging.getLogger(__name__)
+from peakline_client.errors import REASON_TRAILER, RETRY_TRAILER, PeaklineError
 
 MESSAGE_BYTES = 1000  # it travels twice in the trailers, once percent-encoded, and gRPC limits them to 8 KiB
-
-
-def public_error(cause: Exception) -> PeaklineError:
-    if isinstance(cause, PeaklineError):
-        return cause
-    if isinstance(cause, InvalidInput):
-        return InvalidArgument(cause.reason, cause.message)
-    log.error("A call failed unexpectedly", exc_info=cause)
-    return PeaklineError("INTERNAL", "The call failed unexpectedly; the server's log has the cause.")
 
 
 def set_status(context: grpc.aio.ServicerContext, error: PeaklineError) -> None:

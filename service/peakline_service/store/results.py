@@ -10,7 +10,7 @@ from peakline_client.v1.result_pb2 import Choices, Summary
 from peakline_client.v1.stored_pb2 import StoredModel
 from peakline_client.wire.fields import to_dict, to_message
 from peakline_engine import Clustering, Model, parse_options
-from peakline_service.rpc.messages import summary
+from peakline_service.messages import summary
 from peakline_service.store.catalogue import Entry
 from peakline_service.store.jobs import attempt_folder
 from peakline_service.store.records import NOTHING, Arrays, Record

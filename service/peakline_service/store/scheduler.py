@@ -11,10 +11,10 @@ from peakline_client.errors import DataLoss, FailedPrecondition, NotFound, Peakl
 from peakline_client.v1.jobs_pb2 import JOB_STATE_FAILED, Failure
 from peakline_client.v1.result_pb2 import Progress
 from peakline_client.v1.stored_pb2 import StoredEntry, StoredOutcome
+from peakline_service.errors import public_error
 from peakline_service.jobs.job import Jobs
 from peakline_service.jobs.pool import is_small
 from peakline_service.logs import about_job, log_job_end
-from peakline_service.rpc.status import public_error
 from peakline_service.store.attempt import Attempts
 from peakline_service.store.catalogue import Entry
 from peakline_service.store.jobs import attempt_folder, row_count
