@@ -72,7 +72,7 @@ def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
             f"{result.sizes[label]:,}",
             f"{noise[label]:,}",
             f"{radius:,.0f}" if 1e3 <= radius < 1e12 else f"{radius:.4g}",
-            ",".join(map(str, dict.fromkeys(result.representatives[label, :MOST_TYPICAL] + 1))),
+            "/".join(map(str, dict.fromkeys(result.representatives[label, :MOST_TYPICAL] + 1))),
             *(f"{value:.7g}" for value in result.centres[label, : len(shown_axes)]),
         )
     _console().print(table)
