@@ -38,7 +38,9 @@ def start(
     if clustering.get("metric") == "haversine":
         for name in client.describe_dataset(datasets[0]).column_names[:1]:
             if name.casefold().startswith(("lon", "lng")):
-                raise InvalidArgument("NOT_ON_GLOBE", f"{name!r} comes before latitude: append with --geographic.")
+                raise InvalidArgument(
+                    "NOT_ON_GLOBE", f"{name!r} comes before latitude: fill a new dataset with --geographic."
+                )
     say(client.start_job(datasets, request_id=request_id, previous=previous, ttl_seconds=ttl_seconds, **clustering))
 
 

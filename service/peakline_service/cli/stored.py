@@ -51,7 +51,8 @@ def rows_like(
         titles = dict.fromkeys(re.sub(r"\[\d+\]$", "", name) for name in known_names)
         reading = replace(reading, columns=name_list(list(titles)))
 
-    with read_rows(file, reading, geographic=geographic) as rows:
+    # Columns found by name keep the dataset's order, even if that has longitude first.
+    with read_rows(file, reading, geographic=geographic and not by_name) as rows:
         show_rows(rows, geographic=geographic)
         unnamed = all(re.fullmatch(r"column\d+", title) for title, _ in rows.used)
         yield rows, [] if by_name or unnamed else rows.axes

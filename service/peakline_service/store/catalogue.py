@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from peakline_client.errors import DataLoss, InvalidArgument, NotFound, PeaklineError
+from peakline_client.errors import DataLoss, FailedPrecondition, InvalidArgument, NotFound, PeaklineError
 from peakline_client.v1.stored_pb2 import StoredEntry, StoredReference
 from peakline_service.store.records import LISTED_NAME, Records
 
@@ -186,7 +186,7 @@ class Catalogue:
         tombstones = {f"{graves}/{name}" for name in self._records.names(graves)}
         known, expiries = self._expiries, {}
         for entry in map(self.named, names):
-            with suppress(NotFound, DataLoss):
+            with suppress(NotFound, DataLoss, FailedPrecondition):  # an entry that is unreadable holds up no other
                 if entry.tombstone in tombstones:
                     entry.purge()
                 elif time.time() < known.get(entry, 0):

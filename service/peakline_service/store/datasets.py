@@ -7,6 +7,7 @@ from contextlib import suppress
 from peakline_client.errors import AlreadyExists, FailedPrecondition
 from peakline_client.v1.datasets_pb2 import AtEnd, Span
 from peakline_client.v1.stored_pb2 import StoredChunk, StoredEntry, StoredInput, StoredShape
+from peakline_client.wire.ids import new_id
 from peakline_service.store.catalogue import Catalogue, Entry, decoded, encoded
 from peakline_service.store.chunks import Chunk, require_same_shape
 from peakline_service.store.records import Records, damaged, numbered
@@ -41,7 +42,8 @@ class Datasets:
                 return self._append_at(folder, chunk, place)
             if not len(chunk):
                 return self._end(folder)
-            return self._append_at_end(folder, chunk, place or AtEnd(not_before=self._end(folder)))
+            # Even a request that is never repeated needs an id: a bucket's client repeats a write whose answer is lost.
+            return self._append_at_end(folder, chunk, place or AtEnd(request_id=new_id(), not_before=self._end(folder)))
 
     def offset(self, id: str, producer: str) -> int:
         entry, _ = self.catalogue.find(id)
@@ -97,7 +99,7 @@ class Datasets:
         start = self._link_before(folder, request.not_before)
         while self._records.exists(_key(folder, start)) or not self._create(folder, start, chunk, request.request_id):
             stored = self._records.peek(_key(folder, start), StoredChunk)
-            if request.request_id and stored.request_id == request.request_id:
+            if stored.request_id == request.request_id:
                 if stored.row_count != len(chunk) or not self._load(folder, start).equals(chunk):
                     raise AlreadyExists("ID_IN_USE", "This request id came with other rows: give each chunk its own.")
                 self._records.secure(folder)

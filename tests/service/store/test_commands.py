@@ -73,6 +73,14 @@ def test_mistakes_end_with_a_message(peakline):
     assert "only 900 distinct rows" in peakline(f"job result {job}", 1)
 
 
+def test_later_files_keep_the_columns_of_the_first(peakline, client):
+    TABLE[["x", "y"]].set_axis(["lon", "lat"], axis=1).to_csv("places.csv", index=False)
+    dataset = peakline("dataset create")
+    peakline(f"dataset append {dataset} places.csv")
+    peakline(f"dataset append {dataset} places.csv --offset 0 --geographic")  # swapped values would conflict
+    assert client.offset(dataset) == 900
+
+
 def test_the_example_pipeline_runs(server):
     example = Path(__file__).parents[3] / "examples" / "producers.py"
     output = subprocess.check_output([sys.executable, example, server.address], text=True)

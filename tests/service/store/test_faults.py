@@ -12,10 +12,21 @@ import psutil
 import pytest
 
 from peakline_client import Client, DataLoss, Unavailable
+from peakline_client.v1.datasets_pb2 import AppendRequest
+from peakline_client.v1.datasets_pb2_grpc import DatasetServiceStub
 from peakline_service.server import private_server
 from tests.servers import PEAKLINE, eventually, running_server
+from tests.service.operations.raw import array_of, plain_channel
 from tests.service.rows import assert_same, blobs
-from tests.service.store.stores import finished, free_ports, refused, s3_environment, slow_job, stored
+from tests.service.store.stores import (
+    finished,
+    free_ports,
+    losing_one_answer,
+    refused,
+    s3_environment,
+    slow_job,
+    stored,
+)
 
 ROWS = blobs()
 
@@ -96,13 +107,16 @@ def test_any_damaged_file_gives_an_error_and_never_a_wrong_result(lone):
     assert not files_of(folder, dataset, job)
 
 
-def test_a_newer_format_is_refused_by_name(lone):
+def test_a_newer_format_is_refused_by_name_and_keeps_nothing_else_from_expiring(lone, serve):
     _, client, folder = lone
+    brief = finished(client, ROWS, ttl_seconds=3)
     (path,) = files_of(folder, dataset := client.create_dataset())
     data = b"PEAKLINE" + struct.pack("<I", 2) + path.read_bytes()[12:-4]
     path.write_bytes(data + struct.pack("<I", zlib.crc32(data)))
     with refused("STORE_TOO_NEW", "format 2"):
         client.describe_dataset(dataset)
+    serve(store=folder, lease_seconds=0.5)
+    eventually(lambda: not files_of(folder, brief), 20)
     client.delete_dataset(dataset)
 
 
@@ -164,6 +178,18 @@ def test_an_unreachable_bucket_gives_a_clear_error_after_bounded_retries(serve):
         patient.create_dataset()
     assert 2 <= server.metric("peakline_calls_total", method="CreateDataset") <= 10
     assert len(client.cluster(ROWS).sizes) == 3
+
+
+@pytest.mark.s3
+@pytest.mark.parametrize("store", ["s3"], indirect=True)
+def test_a_chunk_is_stored_once_when_the_bucket_loses_its_answer(store, serve):
+    """The store's own client writes again, and is told that the key is taken."""
+    with losing_one_answer(store, "/rows/") as (environment, lost):
+        server, client = serve(store=store.location, environment=environment)
+        request = AppendRequest(dataset=client.create_dataset(), producer="default", chunk={"rows": array_of(ROWS)})
+        with plain_channel(server) as channel:
+            (reply,) = DatasetServiceStub(channel).Append(iter([request]))
+        assert (len(lost), reply.offset, client.offset(request.dataset)) == (1, 900, 900)
 
 
 @pytest.mark.parametrize("location", ["ftp://127.0.0.1/store", "memory:///"])
