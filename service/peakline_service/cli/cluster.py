@@ -58,9 +58,7 @@ def cluster(
         show_rows(rows, geographic=geographic)
 
         with (
-            progress_bar(
-                "connecting" if connection.address else "starting a server (the first time, a minute or two)"
-            ) as on_progress,
+            progress_bar("connecting" if connection.address else "starting a server") as on_progress,
             nullcontext() if connection.address else private_server() as private,
             Client(private) if private else connection.client() as client,
         ):
