@@ -32,6 +32,7 @@ NOISE_WEIGHTS = {
     "own": 0.6,
     "inlaid": 3,
     "solids": 3,
+    "clouds": 3,
 }
 ALONE = Runner(1)
 

@@ -170,6 +170,30 @@ def packed(random: Random, scale: float = 1) -> Parts:
     return _with_background(random, parts, 0.1)
 
 
+def series(random: Random) -> Parts:
+    """One column, such as times or prices: bursts of unlike length, some close and some far apart."""
+    count, parts, place = int(_between(random, 2, 15)), [], 0.0
+    rows, draw = (
+        _between(random, 40, 1500),
+        random.choice([random.standard_normal] * 3 + [random.random, random.laplace]),
+    )
+    for spread in _between(random, 1, 4) ** random.random(count):
+        burst, gap = draw(size=(int(rows * random.uniform(0.5, 1.5)), 1)), _between(random, 2.2, 30) * spread
+        parts.append(place + gap + spread * (burst - burst.mean()) / burst.std())
+        place += 2 * gap
+    return _with_background(random, parts, 0.1)
+
+
+def clouds(random: Random) -> Parts:
+    """Round blobs of unlike size and spread that lie well apart, in any number of columns."""
+    count, columns = int(_between(random, 2, 40)), int(_between(random, 2, 200))
+    sizes = _between(random, 25, 4000 / count) * _between(random, 1, 10) ** -random.random(count) + 15
+    spreads, apart = _between(random, 1, 6) ** -random.random(count), _between(random, 1, 4) * 12 / columns**0.5
+    centres = random.normal(0, apart * count ** (1 / columns), (count, columns))
+    parts = [c + random.normal(0, s, (int(n), columns)) for c, s, n in zip(centres, spreads, sizes, strict=True)]
+    return _with_background(random, parts, 0.25)
+
+
 def sprinkled(random: Random) -> Parts:
     """Round or oval blobs dropped at random, so that some touch in chains and others stand alone."""
     count, columns = int(_between(random, 3, 50)), random.choice([2, 2, 2, 3])
@@ -384,7 +408,7 @@ def vast(random: Random) -> Parts:
 
 
 KINDS = [solids, drawn, curves, ellipses, packed, necked, lumpy, measurements, topics, whole, handfuls, rounded]
-KINDS += [sprinkled, overlapping, surfaces, bands, threads, inlaid, trails, classes, crossed]
+KINDS += [sprinkled, overlapping, surfaces, bands, threads, inlaid, trails, classes, crossed, series, clouds]
 LARGE_KINDS = [crowds, throngs, vast]
 
 

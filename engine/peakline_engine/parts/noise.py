@@ -13,7 +13,9 @@ from peakline_engine.parts.grouping import group_rows
 from peakline_engine.parts.rule import Measures, Rule, fitted_rule
 from peakline_engine.runner import Runner
 
-_HIGHEST_LIMIT = 2.8  # whatever the rule says, a row with 1 / 3,600 of its cluster's density is noise
+# Whatever the rule says, a row with 1 / 3,600 of its cluster's density is noise. One with 60% of it is not,
+# unless the cluster is sparser than most rows.
+_HIGHEST_LIMIT, _LOWEST_LIMIT = 2.8, 0.5
 _SAMPLE_ROWS = 1024
 _OF_CLUSTER, _OF_ALL = np.array([4, 17, 50, 83, 96]), np.array([1, 4, 10, 20, 50])
 _OF_DROPS, _OF_SUSPECTS = np.array([5, 20, 85, 94, 98]), np.array([10, 50, 75])
@@ -27,7 +29,8 @@ def flag_noise(graph: Graph, labels: np.ndarray, runner: Runner, sensitivity: fl
 def sparseness(density: np.ndarray, labels: np.ndarray, rule: Rule | None = None) -> np.ndarray:
     """How far each row's drop under its cluster's median log density passes the limit, on an arcsinh scale."""
     drops, measures = measure_clusters(density, labels)
-    limits = np.minimum((rule or fitted_rule("noise"))(measures), _HIGHEST_LIMIT)
+    lowest = np.where(measures["all 50"] < 0.3, _LOWEST_LIMIT, np.float32(-np.inf))
+    limits = np.minimum(np.maximum((rule or fitted_rule("noise"))(measures), lowest), _HIGHEST_LIMIT)
     return np.arcsinh(drops) - limits.take(labels)
 
 

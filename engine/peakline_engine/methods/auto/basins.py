@@ -13,6 +13,7 @@ from peakline_engine.runner import Runner
 _SCALE_NEIGHBOURS = 10
 _ONE_WAY = 0.3  # what a tie counts if the neighbour does not return it
 _WEAKEST_TIE = 1e-12
+_DEEPEST_DROP = 2  # under its neighbours' density, so that an outlier does not sway its basin's sums
 _DENSITY_RANGE = 70  # its exponential must fit a float32
 _SLOTS = 4096
 
@@ -78,7 +79,7 @@ def _tie(
         for rank in range(k):
             known[neighbours[row, rank] & (_SLOTS - 1)] = 1
         known[row & (_SLOTS - 1)] = 1
-        total, around = _WEAKEST_TIE, _WEAKEST_TIE * scales[row, 2]
+        total, around = 1e-30, 1e-30 * scales[row, 2]
         for rank in range(k):
             other, distance, common = np.uint32(neighbours[row, rank]), distances[row, rank], 1
             for place in range(k):
@@ -88,7 +89,7 @@ def _tie(
             closeness *= 1 if distance <= scales[other, 1] else _ONE_WAY
             tie = ties[row, rank] = (closeness * share * share * share + _WEAKEST_TIE) * (distance <= reach)
             total, around = total + tie, around + tie * scales[other, 2]
-        density[row] = (scales[row, 2] + around / total) / 2
+        density[row] = max((scales[row, 2] + around / total) / 2, around / total - _DEEPEST_DROP)
         for rank in range(k):
             known[neighbours[row, rank] & (_SLOTS - 1)] = 0
         known[row & (_SLOTS - 1)] = 0

@@ -51,8 +51,10 @@ def _sum(
         first = count
         for row in members[starts[basin] : starts[basin + 1]]:
             volume = lengths = outward = 0.0
+            longest = 1000 * radius[neighbours[row, 0]]  # or an outlier's distances would swamp the sums
             for rank in range(k):
-                other, tie, distance = np.uint32(neighbours[row, rank]), ties[row, rank], distances[row, rank]
+                other, tie = np.uint32(neighbours[row, rank]), ties[row, rank]
+                distance = min(distances[row, rank], longest)
                 volume, lengths, entered = volume + tie, lengths + tie * distance, np.uint32(of_row[other])
                 if entered == basin or tie == 0:
                     continue

@@ -61,5 +61,6 @@ def refine(tree: Hierarchy, graph: Graph, found: Survey, runner: Runner) -> Hier
     links, basin[piles] = np.vstack([tree.links, np.column_stack([own, basin[piles]])]), own
     evidence = np.append(tree.evidence, np.full(len(piles), tree.evidence.max(initial=LIMIT + 1)))
     rows = np.bincount(basin, minlength=len(links) + 1) * 1.0
-    rows[own] = FEWEST_ROWS
-    return tree._replace(links=links, evidence=evidence, rows=rows, basin=basin)
+    rows[own], density = FEWEST_ROWS, tree.density.copy()
+    density[piles] = density.max()
+    return tree._replace(links=links, evidence=evidence, rows=rows, basin=basin, density=density)

@@ -10,6 +10,7 @@ from peakline_engine.rows.space import Arrays
 from peakline_engine.runner import Runner
 
 _MOST_SAMPLES, _BINS = 256, 24
+_OUTLIER_TIE = 1e-5
 _NAMES = (
     *("deviation small", "extent small", "peakedness small", "tails small"),
     *("deviation large", "extent large", "peakedness large", "tails large"),
@@ -20,7 +21,7 @@ _NAMES = (
 def profiles(graph: Graph, basins: Basins, children: np.ndarray, sizes: np.ndarray, runner: Runner) -> Measures:
     """Each measure of each merge, from a sample of either side. `sizes` are the rows of each group."""
     runs, seen = _line_up(children, sizes, basins.starts, basins.members), np.empty((len(children), len(_NAMES)), "f4")
-    tables = (graph.space.arrays, graph.weights, basins.density)
+    tables = (graph.space.arrays, graph.weights, basins)
     runner.blocks(_profile, len(children), *tables, children, sizes, *runs, seen, size=512)
     return dict(zip(_NAMES, seen.T, strict=True))
 
@@ -50,7 +51,7 @@ def _profile(
     stop: int,
     space: Arrays,
     weights: np.ndarray,
-    density: np.ndarray,
+    basins: Basins,
     children: np.ndarray,
     sizes: np.ndarray,
     order: np.ndarray,
@@ -69,8 +70,10 @@ def _profile(
             means[side], total[side], step = 0, 0, sizes[group] / count
             for i in range(count):
                 point = order[first[group] + int((i + 0.5) * step)]
+                if basins.ties[point, 0] < _OUTLIER_TIE:  # it would drag the mean away, so its peak stands in
+                    point = basins.peaks[basins.of_row[point]]
                 row, factor, weight = rows[point], factors[point], weights[point] * step
-                mass[side, i], level[side, i], total[side] = weight, density[point], total[side] + weight
+                mass[side, i], level[side, i], total[side] = weight, basins.density[point], total[side] + weight
                 for column in range(columns):
                     points[side, i, column] = value = source[row, column] * factor * stretch[column]
                     means[side, column] += weight * value
