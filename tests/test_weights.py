@@ -29,6 +29,15 @@ def test_a_weight_equals_that_many_copies_at_any_scale(client, method):
         np.testing.assert_allclose(weighted.weights / weighted.weights.sum(), copied.sizes / WEIGHTS.sum())
 
 
+def test_clusters_of_equal_weight_keep_their_labels_at_any_scale():
+    points, random = blobs([[0, 0], [50, 50]], 100), np.random.default_rng(0)
+    for _ in range(4):
+        half = random.integers(1, 4, 100)
+        weights = np.r_[half, random.permutation(half)]
+        fits = [Peakline(n_clusters=2).fit(points, sample_weight=weights * factor) for factor in (1, 0.1, 0.3, 1 / 3)]
+        assert len({fit.result_.labels[0] for fit in fits}) == 1
+
+
 def test_rows_of_weight_zero_are_labelled_but_change_nothing(client):
     extra = np.vstack([[[20, 0.1]], blobs([[500, 500]], 300)])
     result = client.cluster(np.vstack([BLOBS, extra]), sample_weight=np.r_[np.ones(900), np.zeros(301)], scale="minmax")

@@ -6,6 +6,7 @@ from peakline_engine.jit import kernel
 from peakline_engine.methods.base import Partition
 from peakline_engine.model import Clusters
 from peakline_engine.parts.grouping import group_rows
+from peakline_engine.parts.labelling import heaviest
 from peakline_engine.rows.space import Arrays, Space, squared_distance
 from peakline_engine.runner import Runner
 
@@ -15,7 +16,8 @@ _CANDIDATES = 32
 
 def summarise(space: Space, weights: np.ndarray, partition: Partition, runner: Runner) -> Clusters:
     masses = np.bincount(partition.labels, weights)
-    by_mass = np.argsort(-masses, kind="stable")[: np.count_nonzero(masses)]
+    order = heaviest(masses)
+    by_mass = order[masses[order] > 0]
     numbers = np.empty(len(masses), np.int32)
     numbers[by_mass] = np.arange(len(by_mass))
     labels, count = numbers[partition.labels], len(by_mass)
