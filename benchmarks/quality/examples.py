@@ -10,11 +10,10 @@ from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel
 from peakline_engine.methods.auto import Auto
 from peakline_engine.methods.auto.basins import find_basins
-from peakline_engine.methods.auto.cutting import cut, strongest
-from peakline_engine.methods.auto.growing import Survey, judge, refine, survey
+from peakline_engine.methods.auto.cutting import strongest
+from peakline_engine.methods.auto.growing import Survey, judge, refine, smooth, survey
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, branches, totals
 from peakline_engine.methods.base import Partition
-from peakline_engine.parts.noise import sparseness, too_sparse
 from peakline_engine.parts.rule import Rule
 from peakline_engine.pipeline import fit
 from peakline_engine.runner import Runner
@@ -29,14 +28,14 @@ class Surveyed(NamedTuple):
     survey: Survey
 
     def labels(self, evidence: Rule, runner: Runner) -> np.ndarray:
-        """Of the distinct rows."""
-        tree = refine(judge(self.survey, evidence), self.graph, self.survey, runner)
-        return cut(tree).cluster[tree.basin]
+        """Of the distinct rows, before anything is known of noise."""
+        tree, cluster = smooth(judge(self.survey, evidence), self.graph, self.survey, runner)
+        return cluster[tree.basin]
 
     def score(self, evidence: Rule, noise: Rule, runner: Runner) -> float:
-        labels = self.labels(evidence, runner)
-        flagged = too_sparse(sparseness(self.survey.basins.own_density, labels, noise), 1)
-        return score(self.data, np.where(flagged, -1, labels)[self.point_of])
+        tree = refine(self.survey, self.graph, evidence, noise, runner)
+        found = Auto().partition(tree, self.graph.weights, noise)
+        return score(self.data, np.where(found.noise, -1, found.labels)[self.point_of])
 
 
 class Example(NamedTuple):

@@ -21,7 +21,7 @@ class Example(NamedTuple):
 
 def example(found: Surveyed, labels: np.ndarray) -> Example:
     data, point_of = found.data, found.point_of
-    drops, measures = measure_clusters(found.survey.basins.own_density, labels)
+    drops, measures = measure_clusters(found.survey.basins.own_density, found.survey.basins.dimension, labels)
     shape, truth = (labels.max() + 1, len(_LIMITS)), data.references[-1 if data.name == "steps" else 0] < 0
     cells = (labels * len(_LIMITS) + np.searchsorted(_LIMITS[:-1], np.arcsinh(drops)))[point_of]
     noise, members = (np.bincount(cells, rows, np.prod(shape)).reshape(shape) for rows in (truth, ~truth))

@@ -25,7 +25,7 @@ from peakline_engine.search import build_index, find_neighbours
 from peakline_engine.summary import summarise
 
 _COUNT_OPTIONS = ("n_clusters", "resolution")
-_RECUT_OPTIONS = (*_COUNT_OPTIONS, "min_cluster_size", "noise_sensitivity")
+RECUT_OPTIONS = (*_COUNT_OPTIONS, "min_cluster_size", "noise_sensitivity")
 
 
 def cluster(
@@ -76,10 +76,8 @@ def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None
     """The model with other options, from its kept hierarchy."""
     runner = runner or Runner()
     changes = {name: value for name, value in options.items() if value is not None}
-    if others := changes.keys() - _RECUT_OPTIONS:
-        raise InvalidInput(
-            "INVALID_OPTION", f"{min(others)} needs a new job: a recut takes {', '.join(_RECUT_OPTIONS)}"
-        )
+    if others := changes.keys() - RECUT_OPTIONS:
+        raise InvalidInput("INVALID_OPTION", f"{min(others)} needs a new job: a recut takes {', '.join(RECUT_OPTIONS)}")
     if not model.hierarchy:
         raise InvalidInput("NO_HIERARCHY", "this job kept no hierarchy: only auto does, given more rows than clusters")
     dropped = dict.fromkeys(_COUNT_OPTIONS) if changes.keys() & _COUNT_OPTIONS else {}

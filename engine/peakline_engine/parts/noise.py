@@ -22,16 +22,22 @@ _OF_DROPS, _OF_SUSPECTS = np.array([5, 20, 85, 94, 98]), np.array([10, 50, 75])
 
 
 def flag_noise(graph: Graph, labels: np.ndarray, runner: Runner, sensitivity: float = 1.0) -> np.ndarray:
-    density = log_density(graph, intrinsic_dimension(graph), runner)
-    return too_sparse(sparseness(density, labels), sensitivity)
+    dimension = intrinsic_dimension(graph)
+    return too_sparse(
+        sparseness(log_density(graph, dimension, runner), dimension, labels, fitted_rule("noise")), sensitivity
+    )
 
 
-def sparseness(density: np.ndarray, labels: np.ndarray, rule: Rule | None = None) -> np.ndarray:
+def sparseness(density: np.ndarray, dimension: float, labels: np.ndarray, rule: Rule) -> np.ndarray:
     """How far each row's drop under its cluster's median log density passes the limit, on an arcsinh scale."""
-    drops, measures = measure_clusters(density, labels)
+    drops, measures = measure_clusters(density, dimension, labels)
+    return np.arcsinh(drops) - limits(measures, rule).take(labels)
+
+
+def limits(measures: Measures, rule: Rule) -> np.ndarray:
+    """Under 0, most of the cluster is noise."""
     lowest = np.where(measures["all 50"] < 0.3, _LOWEST_LIMIT, np.float32(-np.inf))
-    limits = np.minimum(np.maximum((rule or fitted_rule("noise"))(measures), lowest), _HIGHEST_LIMIT)
-    return np.arcsinh(drops) - limits.take(labels)
+    return np.minimum(np.maximum(rule(measures), lowest), _HIGHEST_LIMIT)
 
 
 def too_sparse(sparseness: np.ndarray, sensitivity: float) -> np.ndarray:
@@ -39,7 +45,7 @@ def too_sparse(sparseness: np.ndarray, sensitivity: float) -> np.ndarray:
     return sparseness > (-np.log(sensitivity) if sensitivity else np.inf)
 
 
-def measure_clusters(density: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, Measures]:
+def measure_clusters(density: np.ndarray, dimension: float, labels: np.ndarray) -> tuple[np.ndarray, Measures]:
     """Each row's drop, and each cluster's measures. A number in a name is a percentile."""
     count, step = int(labels.max()) + 1, 1 + len(labels) // (32 * _SAMPLE_ROWS)
     starts, members = group_rows(labels.astype(np.int32, copy=False), count)
@@ -58,6 +64,7 @@ def measure_clusters(density: np.ndarray, labels: np.ndarray) -> tuple[np.ndarra
     return drops, measures | {
         "rows": np.log(np.maximum(sizes, 1)),
         "share": np.sqrt(sizes / rows),
+        "flatness": every / dimension,
         "all rows": every * np.log(rows),
         "suspects": every * np.log(len(suspects) * step + 1),
         "suspects share": every * np.sqrt(len(suspects) / len(sample)),

@@ -12,7 +12,7 @@ import typer
 from pydantic.fields import FieldInfo
 
 from peakline_engine import InvalidInput, option_fields, parse_options
-from peakline_engine.pipeline import _RECUT_OPTIONS as RECUT_OPTIONS
+from peakline_engine.pipeline import RECUT_OPTIONS
 from peakline_service.files.formats import ReadOptions
 
 Command = Callable[..., None]

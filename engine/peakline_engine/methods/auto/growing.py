@@ -14,7 +14,7 @@ from peakline_engine.methods.auto.joining import join_islands
 from peakline_engine.methods.auto.measures import measure
 from peakline_engine.methods.auto.merging import merge
 from peakline_engine.methods.auto.voting import vote
-from peakline_engine.parts.noise import flag_noise
+from peakline_engine.parts.noise import flag_noise, limits, measure_clusters
 from peakline_engine.parts.rule import Measures, Rule
 from peakline_engine.runner import Runner
 
@@ -42,25 +42,51 @@ def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: R
 
 def judge(found: Survey, rule: Rule) -> Hierarchy:
     evidence = np.append(rule(found.measures).clip(-LIMIT, LIMIT), found.apart)
-    basin, rows = found.basins.of_row, found.borders.inside[:, ROWS].copy()
-    return Hierarchy(found.links, evidence, rows, basin, basin, np.ones(len(basin), "f4"), found.basins.own_density)
+    basin, rows, dimension = (
+        found.basins.of_row,
+        found.borders.inside[:, ROWS].copy(),
+        np.array([found.basins.dimension]),
+    )
+    sure = np.ones(len(basin), np.float32)
+    return Hierarchy(found.links, evidence, rows, dimension, basin, basin, sure, found.basins.own_density)
 
 
-def refine(tree: Hierarchy, graph: Graph, found: Survey, runner: Runner) -> Hierarchy:
-    """Smooth the borders of the default cut, and set piles apart."""
+def smooth(tree: Hierarchy, graph: Graph, found: Survey, runner: Runner) -> tuple[Hierarchy, np.ndarray]:
+    """The hierarchy with the borders of its default cut smoothed, and each basin's cluster in that cut."""
     cluster = cut(tree).cluster
     with runner.until(0.95):
-        tree = vote(tree, cluster, found.borders.ends, graph.neighbours, found.basins.ties, runner)
+        return vote(tree, cluster, found.borders.ends, graph.neighbours, found.basins.ties, runner), cluster
+
+
+def without_background(tree: Hierarchy, cluster: np.ndarray, rule: Rule) -> Hierarchy:
+    """A cluster that is mostly noise is none, so its rows no longer count."""
+    labels = cluster.take(tree.basin)
+    background = limits(measure_clusters(tree.density, float(tree.dimension[0]), labels)[1], rule) < 0
+    return tree._replace(rows=tree.rows * ~background.take(cluster, mode="clip"))
+
+
+def with_piles(tree: Hierarchy, graph: Graph, cluster: np.ndarray, runner: Runner) -> Hierarchy:
+    """A pile is a row with many copies that would be noise without them. Each becomes an island."""
     weights = graph.weights
     if weights.max() < _PILE_COPIES * weights.min():
         return tree
-    # A pile is a row with many copies that would be noise without them.
     lonely = flag_noise(replace(graph, weights=np.ones(len(graph))), cluster[tree.basin], runner)
     piles = np.flatnonzero(lonely & (weights >= _PILE_COPIES * np.median(weights)))
-    basin, own = tree.basin.copy(), len(tree.rows) + np.arange(len(piles), dtype=np.int32)
-    links, basin[piles] = np.vstack([tree.links, np.column_stack([own, basin[piles]])]), own
+    basin, density = tree.basin.copy(), tree.density.copy()
+    own = len(tree.rows) + np.arange(len(piles), dtype=np.int32)
+    links, basin[piles], density[piles] = (
+        np.vstack([tree.links, np.column_stack([own, basin[piles]])]),
+        own,
+        density.max(),
+    )
     evidence = np.append(tree.evidence, np.full(len(piles), tree.evidence.max(initial=LIMIT + 1)))
-    rows = np.bincount(basin, minlength=len(links) + 1) * 1.0
-    rows[own], density = FEWEST_ROWS, tree.density.copy()
-    density[piles] = density.max()
+    rows = np.append(
+        np.minimum(tree.rows, np.bincount(basin, minlength=len(links) + 1)[: len(tree.rows)]),
+        np.full(len(piles), FEWEST_ROWS),
+    )
     return tree._replace(links=links, evidence=evidence, rows=rows, basin=basin, density=density)
+
+
+def refine(found: Survey, graph: Graph, evidence: Rule, noise: Rule, runner: Runner) -> Hierarchy:
+    tree, cluster = smooth(judge(found, evidence), graph, found, runner)
+    return with_piles(without_background(tree, cluster, noise), graph, cluster, runner)

@@ -16,7 +16,8 @@ class Hierarchy(NamedTuple):
 
     links: np.ndarray  # the two basins of each link, in the order of merging
     evidence: np.ndarray  # for each link, the log odds that it should break
-    rows: np.ndarray  # the distinct rows of each basin; a pile counts as FEWEST_ROWS
+    rows: np.ndarray  # the distinct rows of each basin; a pile counts as FEWEST_ROWS, and background as none
+    dimension: np.ndarray  # one number
     # The rest is for each row.
     basin: np.ndarray
     rival: np.ndarray  # the basin of another cluster that got the next most votes, or its own

@@ -18,6 +18,12 @@ def core_density(volume: np.ndarray, moment: np.ndarray, square: np.ndarray) -> 
 
 
 @inlined
+def basin_width(volume: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """About the ties that would cross a line through a round basin."""
+    return 1.08 * volume / np.sqrt(rows)
+
+
+@inlined
 def _refresh(groups: np.ndarray, group: int) -> None:
     groups[group, _CORE] = core_density(groups[group, VOLUME], groups[group, MOMENT], groups[group, SQUARE])
     groups[group, _LOG_WIDTH] = np.log(groups[group, _WIDTH])
@@ -52,7 +58,7 @@ def merge(borders: Borders, weights: np.ndarray) -> np.ndarray:
     groups = np.empty((count, _CHANCE + 1))
     for group in range(count):
         groups[group, : SQUARE + 1] = inside[group, : SQUARE + 1]
-        groups[group, _WIDTH] = 1.08 * inside[group, VOLUME] / np.sqrt(inside[group, ROWS])
+        groups[group, _WIDTH] = basin_width(inside[group, VOLUME], inside[group, ROWS])
         _refresh(groups, group)
 
     # Each group has a linked list of its borders. Every border stands in the lists of both its ends.

@@ -13,7 +13,7 @@ from peakline_engine.methods.auto.hierarchy import Hierarchy
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.options import MinClusterSize
 from peakline_engine.parts.noise import sparseness, too_sparse
-from peakline_engine.parts.rule import fitted_rows, fitted_rule
+from peakline_engine.parts.rule import Rule, fitted_rows, fitted_rule
 from peakline_engine.runner import Runner
 
 _DOUBT_PER_SPARSENESS = 3  # a row at the limit of noise has half its confidence
@@ -47,20 +47,22 @@ class Auto(Method):
         order, rule = fitted_rows("order"), fitted_rule("evidence")
         reach = graph.space.length(self.max_link_distance) if self.max_link_distance else np.inf
         found = survey(graph, find_basins(graph, reach, runner), order, runner)
-        tree = refine(judge(found, rule), graph, found, runner)
+        tree = refine(found, graph, rule, fitted_rule("noise"), runner)
         if np.count_nonzero(tree.rows) < (self.n_clusters or 1):
             tree = judge(survey(graph, find_basins(graph, reach, runner, climb=False), order, runner), rule)
         return self.cut(tree._asdict(), graph.weights)
 
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
-        tree = Hierarchy(**hierarchy)
+        return self.partition(Hierarchy(**hierarchy), weights, fitted_rule("noise"))
+
+    def partition(self, tree: Hierarchy, weights: np.ndarray, noise_rule: Rule) -> Partition:
         masses = np.bincount(tree.basin, weights, len(tree.rows)) if self.min_cluster_size else None
         made = cut(tree, self.n_clusters, self.resolution or 1.0, masses, self.min_cluster_size or 0.0)
         labels = made.cluster.take(tree.basin)
-        sparse = sparseness(tree.density, labels)
+        sparse = sparseness(tree.density, float(tree.dimension[0]), labels, noise_rule)
         noise = too_sparse(sparse, self.noise_sensitivity)
         if self.noise_sensitivity and made.stray.any():
             noise |= made.stray.take(tree.basin)
         share = np.where(made.cluster.take(tree.rival) == labels, 1, tree.share)
         confidence = share / (1 + np.exp(_DOUBT_PER_SPARSENESS * sparse))
-        return Partition(labels, noise, confidence=confidence, linkage=linkage(tree, made), hierarchy=hierarchy)
+        return Partition(labels, noise, confidence=confidence, linkage=linkage(tree, made), hierarchy=tree._asdict())

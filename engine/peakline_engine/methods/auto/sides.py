@@ -4,6 +4,7 @@ import numpy as np
 
 from peakline_engine.jit import kernel
 from peakline_engine.methods.auto.borders import COUNT, NEAR, OUTWARD, ROWS, TIE, VOLUME, Borders
+from peakline_engine.methods.auto.merging import basin_width
 
 
 @kernel
@@ -36,7 +37,7 @@ def sum_merges(borders: Borders, children: np.ndarray) -> tuple[np.ndarray, np.n
             links[merge, side], links[merge, 1 - side] = borders.ends[border, 0], borders.ends[border, 1]
     groups = np.empty((count + merges, borders.inside.shape[1]))
     groups[:count] = borders.inside
-    widths[:count, 0] = 1.08 * groups[:count, VOLUME] / np.sqrt(groups[:count, ROWS])
+    widths[:count, 0] = basin_width(groups[:count, VOLUME], groups[:count, ROWS])
     for merge in range(merges):
         (small, large), union = children[merge], count + merge
         for column in range(groups.shape[1]):
