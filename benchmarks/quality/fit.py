@@ -33,6 +33,7 @@ NOISE_WEIGHTS = {
     "inlaid": 3,
     "solids": 3,
     "clouds": 3,
+    "contrasts": 3,
 }
 ALONE = Runner(1)
 

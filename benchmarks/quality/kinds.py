@@ -194,6 +194,18 @@ def clouds(random: Random) -> Parts:
     return _with_background(random, parts, 0.25)
 
 
+def contrasts(random: Random) -> Parts:
+    """A few blobs or balls that lie well apart, some of them thousands of times as dense as others."""
+    count, columns, parts, place = random.integers(2, 6), random.choice([1, 2, 2, 2, 3, 6]), [], 0.0
+    for spread in 50 ** random.random(count):
+        rows, gap = random.normal(size=(int(_between(random, 40, 3000)), columns)), spread * random.uniform(4.5, 9)
+        if random.random() < 0.25:
+            rows *= 3 * random.random((len(rows), 1)) ** (1 / columns) / np.linalg.norm(rows, axis=1, keepdims=True)
+        parts.append(spread * rows + (place + gap) * np.eye(columns)[0])
+        place += 2 * gap
+    return _with_background(random, [part @ _rotation(np.random.default_rng(count), columns) for part in parts], 0.1)
+
+
 def sprinkled(random: Random) -> Parts:
     """Round or oval blobs dropped at random, so that some touch in chains and others stand alone."""
     count, columns = int(_between(random, 3, 50)), random.choice([2, 2, 2, 3])
@@ -408,7 +420,7 @@ def vast(random: Random) -> Parts:
 
 
 KINDS = [solids, drawn, curves, ellipses, packed, necked, lumpy, measurements, topics, whole, handfuls, rounded]
-KINDS += [sprinkled, overlapping, surfaces, bands, threads, inlaid, trails, classes, crossed, series, clouds]
+KINDS += [sprinkled, overlapping, surfaces, bands, threads, inlaid, trails, classes, crossed, series, clouds, contrasts]
 LARGE_KINDS = [crowds, throngs, vast]
 
 

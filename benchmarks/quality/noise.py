@@ -9,7 +9,7 @@ from benchmarks.quality.examples import Surveyed
 from peakline_engine.parts.noise import measure_clusters
 from peakline_engine.parts.rule import Measures, Rule
 
-PLAN = Plan(bends=12, steps=800, rate=0.02, decay=4e-5, blur=0.05)
+PLAN = Plan(bends=32, steps=1600, rate=0.02, decay=1e-5, blur=0.02)
 _MISSED = 1.5  # the cost of a noise row that is spared, where a member that is flagged costs 1
 _LIMITS = np.arange(-2.5, 3.6, 0.04)
 
@@ -30,6 +30,8 @@ def example(found: Surveyed, labels: np.ndarray) -> Example:
         if noise[ground].sum() > 0.85 * noise.sum():
             members[ground], noise[ground] = members[ground] + noise[ground], 0
     noise *= max(_MISSED, 0.01 * len(truth) / max(1, noise.sum()))  # a few outliers count as much as 1% of the rows
+    pure = truth.mean() < 0.005  # then flags are plainly wrong, and count as much in a small cluster
+    members *= 1 + pure * 0.5 * len(truth) / len(members) / np.maximum(members.sum(1, keepdims=True), 30)
     flagged = 1 / (1 + np.exp(-10 * (_LIMITS[:, None] - _LIMITS)))
     # The powers let hopeless rows fade.
     slopes = members @ ((1 - flagged) ** 0.2 * flagged) - noise @ (flagged**0.2 * (1 - flagged))
