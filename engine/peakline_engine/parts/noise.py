@@ -13,9 +13,8 @@ from peakline_engine.parts.grouping import group_rows
 from peakline_engine.parts.rule import Measures, Rule, fitted_rule
 from peakline_engine.runner import Runner
 
-# Whatever the rule says, a row with 1 / 3,600 of its cluster's density is noise. One with 60% of it is not,
-# unless the cluster is sparser than most rows.
-_HIGHEST_LIMIT, _LOWEST_LIMIT = 2.8, 0.5
+_HIGHEST_LIMIT = 2.8  # whatever the rule says, a row with 1 / 3,600 of its cluster's density is noise
+_BACKGROUND_GAP = 1.4  # only a cluster with under a seventh of the usual density can be noise as a whole
 _SAMPLE_ROWS = 1024
 _OF_CLUSTER, _OF_ALL = np.array([4, 17, 50, 83, 96]), np.array([1, 4, 10, 20, 50])
 _OF_DROPS, _OF_SUSPECTS = np.array([5, 20, 85, 94, 98]), np.array([10, 50, 75])
@@ -36,8 +35,9 @@ def sparseness(density: np.ndarray, dimension: float, labels: np.ndarray, rule: 
 
 def limits(measures: Measures, rule: Rule) -> np.ndarray:
     """Under 0, most of the cluster is noise."""
-    lowest = np.where(measures["all 50"] < 0.3, _LOWEST_LIMIT, np.float32(-np.inf))
-    return np.minimum(np.maximum(rule(measures), lowest), _HIGHEST_LIMIT)
+    lowest = np.clip(0.1 / measures["flatness"], 0.5, 0.9)  # distances say less in many dimensions
+    lowest[measures["all 50"] > _BACKGROUND_GAP] = -np.inf
+    return np.clip(rule(measures), lowest, _HIGHEST_LIMIT).astype(np.float32)
 
 
 def too_sparse(sparseness: np.ndarray, sensitivity: float) -> np.ndarray:
