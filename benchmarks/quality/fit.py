@@ -21,9 +21,14 @@ from peakline_engine.runner import Runner, one_blas_thread
 
 SEEDS, UNUSED_SEED, RESTARTS = range(6), 101, 4
 FAMILIES = ("fcps", "graves", "other", "sipu", "wut")
-PART_SHARES = {"shapes": (0.5, 0.5, 0.75), "tables": (0.6, 0.8), "embeddings": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)}
+PART_SHARES = {
+    "shapes": (0.4, 0.5, 0.5, 0.5, 0.5, 0.5, 0.6, 0.7, 0.8, 0.9),
+    "tables": (0.6, 0.8),
+    "embeddings": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8),
+}
 # What each group counts, and within its group each kind that counts other than 1.
-EVIDENCE_WEIGHTS = {"shapes": 0.08, "tables": 0.05, "embeddings": 0.08, "generated": 0.3, "own": 0.45, "lumpy": 0.3}
+EVIDENCE_WEIGHTS = {"shapes": 0.12, "tables": 0.05, "embeddings": 0.08, "generated": 0.3, "own": 0.45, "lumpy": 0.3}
+EVIDENCE_WEIGHTS |= {"vast": 4, "crowds": 2}
 NOISE_WEIGHTS = {
     "shapes": 0.12,
     "tables": 0.05,
@@ -42,7 +47,7 @@ def parts(data: Labelled) -> Iterator[Labelled]:
     """Random rows of a public set; of an embedding, random classes."""
     random, rows = np.random.default_rng(len(data.points)), len(data.points)
     for share in PART_SHARES[data.group]:
-        chosen = random.random(rows) < share * min(1, 30_000 / rows)
+        chosen = random.random(rows) < share * min(1, 50_000 / rows)
         if data.group == "embeddings":
             classes = random.permutation(np.unique(data.references[0]))
             chosen = np.isin(data.references[0], classes[: int(share * len(classes))])

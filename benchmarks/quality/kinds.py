@@ -322,7 +322,7 @@ def measurements(random: Random) -> Parts:
 
 def crowds(random: Random) -> Parts:
     """Touching blobs of thousands of rows each."""
-    sizes = _between(random, 1500, 5000) * 2 ** random.random(random.integers(2, 6))
+    sizes = _between(random, 1500, 25_000) * 2 ** random.random(random.integers(2, 6))
     parts = _mixture(random, sizes, random.choice([2, 2, 3, 8]), random.uniform(3.5, 6), _between(random, 1, 2), 99)
     return _with_background(random, parts, 0.3)
 
@@ -412,10 +412,10 @@ def rounded(random: Random) -> Parts:
 
 
 def vast(random: Random) -> Parts:
-    """Tens of thousands of rows without inner structure, where chance has the most places to make a valley."""
-    columns = random.choice([1, 1, 2, 2, 2, 3, 6, 12])
-    rows = int(_between(random, 30_000, 120_000) / max(1, columns / 3))
-    draw = random.choice([random.random, random.standard_normal])
+    """Very many rows without inner structure, where chance has the most places to make a valley."""
+    columns = random.choice([1, 2, 2, 2, 3, 3, 3, 4, 6, 12])
+    rows = int(_between(random, 40_000, 400_000) / max(1, columns / 3))
+    draw = random.choice([random.random, random.standard_normal, random.standard_normal])
     return _with_background(random, [draw((rows, columns))], 0)
 
 

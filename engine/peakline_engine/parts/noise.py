@@ -36,8 +36,9 @@ def sparseness(density: np.ndarray, dimension: float, labels: np.ndarray, rule: 
 def limits(measures: Measures, rule: Rule) -> np.ndarray:
     """Under 0, most of the cluster is noise."""
     lowest = np.clip(0.1 / measures["flatness"], 0.5, 0.9)  # distances say less in many dimensions
-    lowest[measures["all 50"] > _BACKGROUND_GAP] = -np.inf
-    return np.clip(rule(measures), lowest, _HIGHEST_LIMIT).astype(np.float32)
+    fitted = rule(measures)
+    lowest[(fitted < 0) & (measures["all 50"] > _BACKGROUND_GAP)] = -np.inf
+    return np.clip(fitted, lowest, _HIGHEST_LIMIT).astype(np.float32)
 
 
 def too_sparse(sparseness: np.ndarray, sensitivity: float) -> np.ndarray:
