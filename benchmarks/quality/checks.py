@@ -11,7 +11,7 @@ from benchmarks.quality import sets
 from benchmarks.timing import print_header, print_row
 from peakline_engine import Peakline
 
-RANDOM = np.random.default_rng(7)
+RANDOM, DRAWS = np.random.default_rng(7), 3
 
 
 def wrong_rows(reference, labels):
@@ -57,14 +57,14 @@ def main(battery):
     public = list(sets.public(battery))
     fits = [(data, Peakline().fit(data.points)) for data in public]
     shapes = [(data, fitted) for data, fitted in fits if data.group == "shapes"]
-    halves = [data.part(RANDOM.permutation(len(data.points))[::2]) for data, _ in shapes]
+    halves = [data.part(RANDOM.permutation(len(data.points))[::2]) for data, _ in shapes * DRAWS]
     chameleons = [(data.references[0] < 0, fitted.result_.noise) for data, fitted in fits if "chameleon" in data.name]
     print_header("Check", "Result")
     for name, values in {
         "Shapes, all rows": (sets.score(data, fitted.labels_) for data, fitted in shapes),
         "Shapes, a random half": (sets.score(half, Peakline().fit_predict(half.points)) for half in halves),
-        "ARI after replacing 2% of the rows, shapes": (after_replacing(data) for data, _ in shapes),
-        "The same, all public sets": map(after_replacing, public),
+        "ARI after replacing 2% of the rows, shapes": (after_replacing(data) for data, _ in shapes * DRAWS),
+        "The same, all public sets": map(after_replacing, public * DRAWS),
         "AUC of confidence, shapes": (confidence_auc(*pair) for pair in shapes),
         "The same, all public sets ": (confidence_auc(*pair) for pair in fits),
         "F1 of noise, chameleon sets": (f1_score(*pair) for pair in chameleons),

@@ -28,7 +28,7 @@ PART_SHARES = {
 }
 # What each group counts, and within its group each kind that counts other than 1.
 EVIDENCE_WEIGHTS = {"shapes": 0.12, "tables": 0.05, "embeddings": 0.08, "generated": 0.3, "own": 0.45, "lumpy": 0.3}
-EVIDENCE_WEIGHTS |= {"vast": 4, "crowds": 2}
+EVIDENCE_WEIGHTS |= {"vast": 4, "crowds": 2, "sprawl": 2, "whole": 2, "single": 1.5, "handfuls": 2}
 NOISE_WEIGHTS = {
     "shapes": 0.12,
     "tables": 0.05,
@@ -39,6 +39,7 @@ NOISE_WEIGHTS = {
     "solids": 3,
     "clouds": 3,
     "contrasts": 3,
+    "sprawl": 10,
 }
 ALONE = Runner(1)
 

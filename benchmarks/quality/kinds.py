@@ -327,6 +327,16 @@ def crowds(random: Random) -> Parts:
     return _with_background(random, parts, 0.3)
 
 
+def sprawl(random: Random) -> Parts:
+    """Tens of thousands of rows in blobs of unlike size and spread, usually over background noise."""
+    count, columns = int(_between(random, 8, 120)), int(_between(random, 2, 16))
+    sizes, spreads = _between(random, 2, 50) ** random.random(count), _between(random, 1, 5) ** -random.random(count)
+    sizes *= _between(random, 20_000, 200_000) / max(1, columns / 3) / sizes.sum()
+    centres = random.random((count, columns)) * _between(random, 10, 35) * count ** (1 / columns)
+    parts = [c + random.normal(0, s, (int(n) + 20, columns)) for c, s, n in zip(centres, spreads, sizes, strict=True)]
+    return _with_background(random, parts, 0.7)
+
+
 def throngs(random: Random) -> Parts:
     """Packed blobs with many times the rows."""
     return packed(random, scale=8)
@@ -421,7 +431,7 @@ def vast(random: Random) -> Parts:
 
 KINDS = [solids, drawn, curves, ellipses, packed, necked, lumpy, measurements, topics, whole, handfuls, rounded]
 KINDS += [sprinkled, overlapping, surfaces, bands, threads, inlaid, trails, classes, crossed, series, clouds, contrasts]
-LARGE_KINDS = [crowds, throngs, vast]
+LARGE_KINDS = [crowds, throngs, vast, sprawl]
 
 
 def generate(seed: int) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
