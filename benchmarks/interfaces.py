@@ -56,7 +56,7 @@ def timed(server, client, rows):
     points, truth = blobs(rows, 2)
     with tempfile.TemporaryDirectory() as folder:
         whole, others = ways_in(server, client, points, Path(folder)), other_calls(client, points, truth)
-        seconds = race(*whole.values(), rounds=4)[0] + race(*others.values(), rounds=2)[0]
+        seconds = race(*whole.values(), rounds=3)[0] + race(*others.values(), rounds=3 if rows < 10**5 else 1)[0]
     return dict(zip(whole | others, seconds, strict=True))
 
 

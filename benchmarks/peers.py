@@ -34,10 +34,13 @@ def compare(client, work):
     rivals = peers(*points.shape)
     for rival in rivals.values():
         rival.fit_predict(points[:3000])
-    calls = [partial(client.cluster, points)] + [partial(rival.fit_predict, points) for rival in rivals.values()]
-    (ours, *theirs), (result, *found) = race(*calls, rounds=3 if len(points) > 20_000 else 30)
+    rounds, ask = 3 if len(points) > 20_000 else 30, partial(client.cluster, points)
+    # The first third of the rounds also picks the faster peer.
+    first, _ = race(ask, *(partial(rival.fit_predict, points) for rival in rivals.values()), rounds=rounds // 3)
+    name = list(rivals)[np.argmin(first[1:])]
+    later, (result, labels) = race(ask, partial(rivals[name].fit_predict, points), rounds=rounds - rounds // 3)
+    ours, seconds = min(first[0], later[0]), min(*first[1:], later[1])
     our_ari = ari(truth, np.where(result.noise, -1, result.labels))
-    name, seconds, labels = min(zip(rivals, theirs, found, strict=True), key=lambda rival: rival[1])
     work, times = f"{kind} {len(points):,} x {columns}", (duration(ours), name, duration(seconds))
     print_row(work, *times, f"{seconds / ours:.1f}x", f"{our_ari:.3f}", f"{ari(truth, labels):.3f}")
     return f"{work}, {name}", seconds / ours
