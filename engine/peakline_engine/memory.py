@@ -20,5 +20,6 @@ def estimate_memory(rows: int, columns: int, itemsize: int, method: Method, thre
         index = min(rows, 4096) * columns * 12 * threads + (rows * 4 * min(columns + 1, 193) if kind is Cells else 0)
     edges = rows * min(method.neighbour_count(max(rows, 1)), rows)
     graph = 8 * edges + rows * _BOOKKEEPING_BYTES
-    working = max(8 * edges, method.working_bytes(max(rows, 1)))  # a search by shards first holds float64 squares
+    # A search by shards first holds float64 squares.
+    working = max(8 * edges, method.working_bytes(max(rows, 1), columns))
     return given + index + graph + working + threads * _THREAD_BYTES

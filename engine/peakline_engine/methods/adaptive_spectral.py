@@ -62,7 +62,7 @@ class AdaptiveSpectral(Method):
     def neighbour_count(self, rows: int) -> int:
         return max(list_length(rows) if rows <= MOST_NODES else 32, self.neighbours or 0)
 
-    def working_bytes(self, rows: int) -> int:
+    def working_bytes(self, rows: int, columns: int) -> int:
         vectors = (self.n_clusters or self.max_clusters or _USUAL_MOST_CLUSTERS) + _SPARE_VECTORS
         return embedding_bytes(rows, self.neighbours or _NEIGHBOURS[-1], vectors)
 

@@ -63,7 +63,7 @@ class Method(BaseModel):
         """How many neighbours `fit` needs for this many distinct rows. The graph cuts it to `rows - 1`."""
 
     @abstractmethod
-    def working_bytes(self, rows: int) -> int:
+    def working_bytes(self, rows: int, columns: int) -> int:
         """The most memory that `fit` holds beside the graph."""
 
     @abstractmethod

@@ -39,7 +39,7 @@ class DensityPeaks(Method):
     def neighbour_count(self, rows: int) -> int:
         return list_length(rows)
 
-    def working_bytes(self, rows: int) -> int:
+    def working_bytes(self, rows: int, columns: int) -> int:
         return peaks_bytes(rows)
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:

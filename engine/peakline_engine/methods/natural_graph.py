@@ -30,7 +30,7 @@ class NaturalGraph(Method):
         most = most_natural_eigenvalue(rows)
         return max(self.neighbours or 2 * most, most)
 
-    def working_bytes(self, rows: int) -> int:
+    def working_bytes(self, rows: int, columns: int) -> int:
         return rows * (150 + 8 * min(self.neighbours or self.neighbour_count(rows), rows))
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:

@@ -31,7 +31,7 @@ class NaturalPeaks(Method):
     def neighbour_count(self, rows: int) -> int:
         return max(list_length(rows), self.neighbours or 0)
 
-    def working_bytes(self, rows: int) -> int:
+    def working_bytes(self, rows: int, columns: int) -> int:
         return peaks_bytes(rows) + rows * (40 + 5 * min(self.neighbours or most_natural_eigenvalue(rows), rows))
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:

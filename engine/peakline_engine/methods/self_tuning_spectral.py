@@ -29,7 +29,7 @@ class SelfTuningSpectral(Method):
     def neighbour_count(self, rows: int) -> int:
         return max(list_length(4 * rows), self.neighbours or _USUAL_NEIGHBOURS, self.scale_neighbour)
 
-    def working_bytes(self, rows: int) -> int:
+    def working_bytes(self, rows: int, columns: int) -> int:
         return embedding_bytes(rows, self.neighbours or _USUAL_NEIGHBOURS, self.n_clusters)
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:

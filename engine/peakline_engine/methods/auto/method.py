@@ -40,8 +40,8 @@ class Auto(Method):
     def neighbour_count(self, rows: int) -> int:
         return min(30, max(6, int(rows**0.5)))
 
-    def working_bytes(self, rows: int) -> int:
-        return 300 * rows
+    def working_bytes(self, rows: int, columns: int) -> int:
+        return rows * (320 if columns <= 2 else 620 if columns <= 4 else 950)  # basins touch more of their kind
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:
         order, rule = fitted_rows("order"), fitted_rule("evidence")
