@@ -42,11 +42,8 @@ def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: R
 
 def judge(found: Survey, rule: Rule) -> Hierarchy:
     evidence = np.append(rule(found.measures).clip(-LIMIT, LIMIT), found.apart)
-    basin, rows, dimension = (
-        found.basins.of_row,
-        found.borders.inside[:, ROWS].copy(),
-        np.array([found.basins.dimension]),
-    )
+    basin, rows = found.basins.of_row, found.borders.inside[:, ROWS].copy()
+    dimension = np.array([found.basins.dimension])
     sure = np.ones(len(basin), np.float32)
     return Hierarchy(found.links, evidence, rows, dimension, basin, basin, sure, found.basins.own_density)
 
@@ -74,11 +71,8 @@ def with_piles(tree: Hierarchy, graph: Graph, cluster: np.ndarray, runner: Runne
     piles = np.flatnonzero(lonely & (weights >= _PILE_COPIES * np.median(weights)))
     basin, density = tree.basin.copy(), tree.density.copy()
     own = len(tree.rows) + np.arange(len(piles), dtype=np.int32)
-    links, basin[piles], density[piles] = (
-        np.vstack([tree.links, np.column_stack([own, basin[piles]])]),
-        own,
-        density.max(),
-    )
+    links = np.vstack([tree.links, np.column_stack([own, basin[piles]])])
+    basin[piles], density[piles] = own, density.max()
     evidence = np.append(tree.evidence, np.full(len(piles), tree.evidence.max(initial=LIMIT + 1)))
     rows = np.append(
         np.minimum(tree.rows, np.bincount(basin, minlength=len(links) + 1)[: len(tree.rows)]),
