@@ -3,6 +3,7 @@
 import numpy as np
 
 from peakline_engine.jit import inlined, kernel
+from peakline_engine.lanes import LANES, count_lower
 
 uint = np.uint64  # numba checks signed indices for being negative, which costs a third of these loops' time
 
@@ -45,33 +46,37 @@ def keep_least(keys: np.ndarray, items: np.ndarray, count: int, kept: int) -> fl
     return greatest
 
 
-@kernel
-def sort_into(
-    keys: np.ndarray, items: np.ndarray, count: int, slots: np.ndarray, out_keys: np.ndarray, out_items: np.ndarray
-) -> None:
-    """Sort `count` finite keys, ties to the lower item. `slots` is scratch for `2 * count + 2` integers.
+@inlined
+def sorting_room(most: int) -> np.ndarray:
+    """The scratch that `sort_into` needs for up to `most` keys."""
+    return np.zeros((2, most + 4 * LANES), np.int16)
 
-    A counting sort on evenly spaced buckets leaves little for the insertion sort to do.
+
+@inlined
+def sort_into(
+    keys: np.ndarray, items: np.ndarray, count: int, room: np.ndarray, out_keys: np.ndarray, out_items: np.ndarray
+) -> None:
+    """Sort up to a few thousand finite keys, none negative, ties to the lower item.
+
+    Each key, rounded to share 16 bits with its place, counts the lower ones in vector steps. That leaves little for
+    the insertion sort.
     """
-    low, high = np.inf, -np.inf
+    low, high, bits = np.inf, 0.0, 6
     for i in range(uint(count)):
-        low = keys[i] if keys[i] < low else low
-        high = keys[i] if keys[i] > high else high
-    per_key = 2 * count / (high - low + 1e-300)
-    for bucket in range(uint(2 * count + 2)):
-        slots[bucket] = 0
+        low, high = keys[i] if keys[i] < low else low, keys[i] if keys[i] > high else high
+    while count > 1 << bits:
+        bits += 1
+    per_key = ((1 << 16 - bits) - 1) / (high - low + 1e-300)
     for i in range(uint(count)):
-        slots[np.uint32(np.int32((keys[i] - low) * per_key) + 1)] += 1
-    total = 0
-    for bucket in range(uint(2 * count + 1)):
-        total += slots[bucket]
-        slots[bucket] = total
+        room[0, i] = (np.int32((keys[i] - low) * per_key) << bits) + np.int64(i) - 32768
+    for first in range(0, count, 4 * LANES):
+        count_lower(room, count, first)
     for i in range(uint(count)):
-        home = np.uint32(np.int32((keys[i] - low) * per_key))
-        place = np.uint32(slots[home])
-        slots[home] += 1
+        place = np.uint16(room[1, i])
         out_keys[place], out_items[place] = keys[i], items[i]
     for i in range(uint(1), uint(count)):
+        if out_keys[i - uint(1)] < out_keys[i]:
+            continue
         key, item, slot = out_keys[i], out_items[i], uint(i)
         while slot > uint(0):
             before = slot - uint(1)

@@ -5,8 +5,8 @@ import numpy as np
 from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.rows.space import Arrays, Space, squared_distance
 from peakline_engine.search.index import Found
-from peakline_engine.search.lanes import LANES, below, first_lane
-from peakline_engine.selection import keep_least, sort_into, uint
+from peakline_engine.lanes import LANES, below, first_lane
+from peakline_engine.selection import keep_least, sort_into, sorting_room, uint
 
 TILE_ROWS = 512
 _QUERIES_AT_ONCE = 384  # so that the scores stay in the cache
@@ -120,22 +120,21 @@ def rank(
     nearest_squares: np.ndarray,
 ) -> None:
     """Write the nearest of each query's first `counts` candidates."""
-    width, k = candidates.shape[1], neighbours.shape[1]
-    squares, found = np.empty(width), np.empty(width, np.int32)
-    best_squares, best, slots = np.empty(width), np.empty(width, np.int32), np.empty(2 * width + 2, np.int32)
+    k = neighbours.shape[1]
+    most = 3 * k + LANES
+    squares, found, room = np.empty(most), np.empty(most, np.int32), sorting_room(most)
+    best_squares, best = np.empty(most), np.empty(most, np.int32)
     for row in range(len(counts)):
-        count = 0
+        count, bound = 0, np.inf
         for i in range(counts[row]):
             point = np.int64(candidates[row, i])
             squares[count], found[count] = min(squared_distance(queries, row, space, point), 1e300), point
-            count += point != own[row]
-        if count > 8 * k:  # the sort is slow on long lists, so keep only those that may tie for the last place
-            last = keep_least(squares, found, count, k)
-            count, offered = 0, count
-            for i in range(offered):
-                squares[count], found[count] = squares[i], found[i]
-                count += squares[i] <= last
-        sort_into(squares, found, count, slots, best_squares, best)
-        nearest_squares[row] = np.inf
-        for i in range(min(k, count)):
-            neighbours[row, i], nearest_squares[row, i] = best[i], best_squares[i]
+            count += point != own[row] and squares[count] <= bound
+            if count == most or i == counts[row] - 1:
+                sort_into(squares, found, count, room, best_squares, best)
+                count = min(count, k)
+                for place in range(count):
+                    squares[place], found[place] = best_squares[place], best[place]
+                bound = squares[k - 1]
+        for i in range(k):
+            neighbours[row, i], nearest_squares[row, i] = found[i], squares[i] if i < count else np.inf

@@ -9,12 +9,11 @@ from peakline_engine.jit import kernel
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.index import Found, Index
-from peakline_engine.search.lanes import LANES, first_lane, within
+from peakline_engine.lanes import LANES
 from peakline_engine.search.tree_order import tree_order
-from peakline_engine.selection import sort_into, uint
+from peakline_engine.search.tree_walk import walk
 
 _REGION_POINTS = LANES**4
-_ANY_DISTANCE = 1e300  # finite, so that the infinite padding of leaves and nodes never matches
 
 
 class Tree(Index):
@@ -30,8 +29,8 @@ class Tree(Index):
         self._nodes  # noqa: B018 (built before threads share it)
 
     def search_block(self, queries: Space, own: np.ndarray, k: int, hints: np.ndarray | None = None) -> Found:
-        points, found = np.clip(queries.take(slice(None)), -1e140, 1e140), Found.empty(len(queries), k)
-        _search(*self._nodes, points, own, found.points, found.squares)
+        points, found = queries.take(slice(None)), Found.empty(len(queries), k)
+        walk(*self._nodes, points, own, found.points, found.squares)
         if self._region_boxes and hints is None:
             return found._replace(wanted=_reaching(points, found.squares[:, -1], *self._region_boxes))
         return found
@@ -50,15 +49,7 @@ class Tree(Index):
 
     @cached_property
     def _nodes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The leaves' points, the boxes of each node's children, and each node's first child."""
-        low = high = points = self.space.take(slice(None))
-        levels: list[np.ndarray] = []
-        while not levels or len(levels[0]) > 1:
-            low, high = _bounds(low, high)
-            levels.insert(0, np.stack([_grouped(low, np.inf), _grouped(high, np.inf)], axis=2))
-        next_levels = np.cumsum([len(level) for level in levels])
-        children = [first + LANES * np.arange(len(level)) for first, level in zip(next_levels, levels, strict=True)]
-        return _grouped(points, np.inf), np.concatenate(levels), np.concatenate(children)
+        return _build(self.space.take(slice(None)))
 
 
 def _reaching(points: np.ndarray, squares: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -73,13 +64,27 @@ def _reaching(points: np.ndarray, squares: np.ndarray, low: np.ndarray, high: np
 
 
 @kernel
-def _grouped(points: np.ndarray, padding: float) -> np.ndarray:
-    """As (group, column, lane)."""
-    groups = np.full((-(-len(points) // LANES), points.shape[1], LANES), padding)
+def _build(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The leaves' points, the boxes of each node's children, and each node's first child. The padding is infinite."""
+    columns, levels = points.shape[1], [_bounds(points, points)]
+    while len(levels[-1][0]) > LANES:
+        levels.append(_bounds(*levels[-1]))
+    leaves, nodes = np.full((len(levels[0][0]), columns, LANES), np.inf), 1
     for i in range(len(points)):
-        for column in range(points.shape[1]):
-            groups[i // LANES, column, i % LANES] = points[i, column]
-    return groups
+        for column in range(columns):
+            leaves[i // LANES, column, i % LANES] = points[i, column]
+    for low, _ in levels[1:]:
+        nodes += len(low)
+    boxes, first_child, above = np.full((nodes, columns, 2, LANES), np.inf), np.empty(nodes, np.int64), 0
+    for low, high in levels[::-1]:
+        first = above - (-len(low) // LANES)
+        for i in range(len(low)):
+            node, lane = above + i // LANES, i % LANES
+            first_child[node] = first + i - lane
+            for column in range(columns):
+                boxes[node, column, 0, lane], boxes[node, column, 1, lane] = low[i, column], high[i, column]
+        above = first
+    return leaves, boxes, first_child
 
 
 @kernel
@@ -92,72 +97,3 @@ def _bounds(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             lowest[i // LANES, column] = min(lowest[i // LANES, column], low[i, column])
             highest[i // LANES, column] = max(highest[i // LANES, column], high[i, column])
     return lowest, highest
-
-
-@kernel
-def _search(
-    leaves: np.ndarray,
-    boxes: np.ndarray,
-    first_child: np.ndarray,
-    queries: np.ndarray,
-    own: np.ndarray,
-    neighbours: np.ndarray,
-    nearest_squares: np.ndarray,
-) -> None:
-    """Collect the points within a radius guessed from the queries before, then sort them.
-
-    That is much cheaper than keeping a heap. A short guess is tried again, and a long one shrinks on the way.
-    """
-    k, columns = neighbours.shape[1], queries.shape[1]
-    crowded = 2 * k + 8
-    squares, found = np.empty(crowded + LANES), np.empty(crowded + LANES, np.int32)
-    best_squares, best = np.empty(crowded + LANES), np.empty(crowded + LANES, np.int32)
-    slots = np.empty(2 * (crowded + LANES) + 2, np.int32)
-    waiting, waiting_squares = np.empty(9 * LANES, np.int64), np.empty(9 * LANES)
-    query, lanes = np.empty(columns), np.empty(LANES)
-    margin, usual = (1.15 + 1.5 / np.sqrt(k)) ** min(1, 2 / columns), _ANY_DISTANCE
-    for row in range(len(queries)):
-        for column in range(columns):
-            query[column] = queries[row, column]
-        itself, count, attempt = own[row], uint(0), 0
-        while count < uint(k) and attempt < 4:
-            bound = min(usual * margin ** (1 + 2 * attempt), _ANY_DISTANCE) if attempt < 3 else _ANY_DISTANCE
-            count, top, attempt = uint(0), uint(1), attempt + 1
-            waiting[0], waiting_squares[0] = 0, 0.0
-            while top > uint(0):
-                top -= uint(1)
-                node = waiting[top]
-                if waiting_squares[top] > bound:
-                    continue
-                if node < len(boxes):
-                    mask, first = within(boxes, node, query, bound, lanes), first_child[uint(node)]
-                    nearest, least = top, np.inf
-                    while mask:
-                        lane = first_lane(mask)
-                        mask &= mask - 1
-                        waiting[top], waiting_squares[top] = first + np.int64(lane), lanes[lane]
-                        nearest, least = (top, lanes[lane]) if lanes[lane] < least else (nearest, least)
-                        top += uint(1)
-                    if least < np.inf:  # the nearest child goes first
-                        last = top - uint(1)
-                        waiting[nearest], waiting[last] = waiting[last], waiting[nearest]
-                        waiting_squares[nearest], waiting_squares[last] = waiting_squares[last], least
-                    continue
-                leaf = node - len(boxes)
-                mask = within(leaves, leaf, query, bound, lanes)
-                while mask:
-                    lane = first_lane(mask)
-                    mask &= mask - 1
-                    point = leaf * LANES + np.int64(lane)
-                    squares[count], found[count] = lanes[lane], point
-                    count += uint(point != itself)
-                if count >= uint(crowded):
-                    sort_into(squares, found, np.int64(count), slots, best_squares, best)
-                    for i in range(k):
-                        squares[i], found[i] = best_squares[i], best[i]
-                    count, bound = uint(k), best_squares[k - 1]
-        sort_into(squares, found, np.int64(count), slots, best_squares, best)
-        for i in range(k):
-            neighbours[row, i], nearest_squares[row, i] = best[i], best_squares[i] if uint(i) < count else np.inf
-        reach = nearest_squares[row, k - 1]
-        usual = (usual + reach) / 2 if usual < 2 * reach else reach

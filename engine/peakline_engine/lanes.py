@@ -1,0 +1,123 @@
+"""Steps on 16 numbers at a time, which the compiler does not find by itself.
+
+They are written as LLVM vector operations, so they compile to whatever the processor offers.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 16
+SET_BITS = np.array([np.resize(np.flatnonzero(byte >> np.arange(8) & 1), 8) for byte in range(256)], np.int32)
+
+
+def _vector_at(context: Any, builder: Any, array_type: Any, array: Any, *index: Any, lanes: int = LANES) -> Any:
+    """A pointer to the numbers from `array[index]` on. Missing indices are 0."""
+    view = context.make_array(array_type)(context, builder, array)
+    padded = [*index] + [cgutils.intp_t(0)] * (array_type.ndim - len(index))
+    first = cgutils.get_item_pointer(context, builder, array_type, view, padded)
+    return builder.bitcast(first, ir.VectorType(context.get_data_type(array_type.dtype), lanes).as_pointer())
+
+
+def _spread(builder: Any, number: Any, lanes: int = LANES) -> Any:
+    blank = ir.VectorType(number.type, lanes)(None)
+    first = builder.insert_element(blank, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), lanes)(None))
+
+
+def _mask(builder: Any, vector: Any, comparison: str, bound: Any) -> Any:
+    lanes = builder.fcmp_ordered(comparison, vector, _spread(builder, bound))
+    return builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), ir.IntType(64))
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@intrinsic
+def within(_: Any, groups: Any, group: Any, query: Any, bound: Any, squares: Any, place: Any) -> Any:
+    """Write the squared distances from `query` to a group of 16 into `squares[place:]`, and mask those up to `bound`.
+
+    `groups` holds points as (group, column, lane), or boxes as (group, column, low or high, lane).
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        zeros = ir.VectorType(ir.DoubleType(), LANES)(None)
+        total = cgutils.alloca_once_value(builder, zeros)
+        point = context.make_array(query)(context, builder, args[2])
+        with cgutils.for_range(builder, point.nitems) as column:
+
+            def load(*side: Any) -> Any:
+                return builder.load(
+                    _vector_at(context, builder, groups, args[0], args[1], column.index, *side), align=8
+                )
+
+            value = _spread(builder, builder.load(builder.gep(point.data, [column.index])))
+            gap = builder.fsub(value, load()) if groups.ndim == 3 else builder.fsub(load(), value)
+            if groups.ndim == 4:
+                gap = _larger(builder, _larger(builder, gap, builder.fsub(value, load(cgutils.intp_t(1)))), zeros)
+            square = builder.fmul(gap, gap, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
+        builder.store(builder.load(total), _vector_at(context, builder, squares, *args[4:]), align=8)
+        return _mask(builder, builder.load(total), "<=", args[3])
+
+    return types.int64(groups, types.intp, query, types.float64, squares, types.intp), generate
+
+
+@intrinsic
+def below(_: Any, scores: Any, row: Any, column: Any, bound: Any) -> Any:
+    """Mask the float32 `scores[row, column : column + 16]` that are under `bound`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _mask(builder, builder.load(_vector_at(context, builder, scores, *args[:3]), align=4), "<", args[3])
+
+    return types.int64(scores, types.intp, types.intp, types.float32), generate
+
+
+@intrinsic
+def first_lane(_: Any, mask: Any) -> Any:
+    """The lowest set bit of a mask that is not 0."""
+    return types.uint64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.true_bit)
+
+
+@intrinsic
+def list_lanes(_: Any, mask: Any, first: Any, set_bits: Any, listed: Any, count: Any) -> Any:
+    """Append `first + lane` for each lane of the mask to the int32 `listed[:count]`, and return the new count.
+
+    It has no branch to guess, but needs room for 16. `set_bits` is `SET_BITS`.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count = args[4]
+        for shift in (0, 8):
+            byte = builder.and_(builder.lshr(args[0], cgutils.intp_t(shift)), cgutils.intp_t(255))
+            lanes = builder.load(_vector_at(context, builder, set_bits, args[2], byte, lanes=8), align=4)
+            lanes = builder.add(lanes, _spread(builder, builder.add(args[1], cgutils.int32_t(shift)), 8))
+            builder.store(lanes, _vector_at(context, builder, listed, args[3], count, lanes=8), align=4)
+            count = builder.add(count, builder.ctpop(byte))
+        return count
+
+    return types.int64(types.int64, types.int32, set_bits, listed, types.int64), generate
+
+
+@intrinsic
+def count_lower(_: Any, table: Any, count: Any, first: Any) -> Any:
+    """For each of the 64 keys `table[0, first:]`, write under it how many of `table[0, :count]` are lower."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def at(row: int, column: Any, lanes: int) -> Any:
+            return _vector_at(context, builder, table, args[0], cgutils.intp_t(row), column, lanes=lanes)
+
+        own = builder.load(at(0, args[2], 4 * LANES), align=2)
+        total = cgutils.alloca_once_value(builder, own.type(None))
+        with cgutils.for_range(builder, args[1]) as other:
+            key = builder.extract_element(builder.load(at(0, other.index, 1), align=2), cgutils.int32_t(0))
+            is_lower = builder.icmp_signed("<", _spread(builder, key, 4 * LANES), own)
+            builder.store(builder.add(builder.load(total), builder.zext(is_lower, own.type)), total)
+        builder.store(builder.load(total), at(1, args[2], 4 * LANES), align=2)
+
+    return types.none(table, types.intp, types.intp), generate
