@@ -29,7 +29,7 @@ class Surveyed(NamedTuple):
 
     def labels(self, evidence: Rule, runner: Runner) -> np.ndarray:
         """Of the distinct rows, before anything is known of noise."""
-        tree, cluster = smooth(judge(self.survey, evidence), self.graph, self.survey, runner)
+        tree, cluster = smooth(judge(self.survey, evidence, runner), self.graph, self.survey, runner)
         return cluster[tree.basin]
 
     def score(self, evidence: Rule, noise: Rule, runner: Runner) -> float:
@@ -70,7 +70,7 @@ def surveyed(data: Labelled, order: dict[str, np.ndarray], runner: Runner) -> Su
 
 def example(found: Surveyed) -> Example:
     """Against the finest reference that the hierarchy can match about as well as any."""
-    links, merges = found.survey.links, np.array(list(found.survey.measures.values()), np.float32).T
+    links, merges = found.survey.links, np.hstack([list(block.values()) for block in found.survey.measures]).T
     children, basin = branches(links, len(links) + 1), found.survey.basins.of_row
     cuts = [
         best_cut(children, *census(found.data.points, labels, basin, found.point_of))
@@ -79,7 +79,7 @@ def example(found: Surveyed) -> Example:
     enough = max(one.best_score for one in cuts) - 0.05
     one = min((one for one in cuts if one.best_score >= enough), key=lambda one: one.all_alike / one.all_pairs)
     measures = np.vstack([merges, np.full((len(links) - len(merges), merges.shape[1]), np.nan, np.float32)])
-    return only(one._replace(names=list(found.survey.measures), measures=measures), one.pairs > 0)
+    return only(one._replace(names=list(found.survey.measures[0]), measures=measures), one.pairs > 0)
 
 
 def census(

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.quality.ascent import Plan, ascend, bent
 from benchmarks.quality.examples import Surveyed
-from peakline_engine.parts.noise import measure_clusters
+from peakline_engine.parts.noise import measure_clusters, spread_of
 from peakline_engine.parts.rule import Measures, Rule
 
 PLAN = Plan(bends=32, steps=1600, rate=0.02, decay=1e-5, blur=0.02)
@@ -21,7 +21,8 @@ class Example(NamedTuple):
 
 def example(found: Surveyed, labels: np.ndarray) -> Example:
     data, point_of = found.data, found.point_of
-    drops, measures = measure_clusters(found.survey.basins.own_density, found.survey.basins.dimension, labels)
+    density = found.survey.basins.own_density
+    drops, measures = measure_clusters(density, found.survey.dimension, labels, spread_of(density, labels))
     shape, truth = (labels.max() + 1, len(_LIMITS)), data.references[-1 if data.name == "steps" else 0] < 0
     cells = (labels * len(_LIMITS) + np.searchsorted(_LIMITS[:-1], np.arcsinh(drops)))[point_of]
     noise, members = (np.bincount(cells, rows, np.prod(shape)).reshape(shape) for rows in (truth, ~truth))

@@ -4,6 +4,7 @@ import numpy as np
 
 from benchmarks.quality.examples import Surveyed, best_cut, census
 from peakline_engine.methods.auto.merging import merge
+from peakline_engine.runner import Runner
 
 START = np.array([[1.0, 1, 0, 0, 0, 0, 0, 0], [0.0] * 8])  # the valley and the neck alone
 _STEPS = np.array([0.3, 0.3, 0.15, 0.15, 1, 3, 0.15, 0.08]) * [[1], [1.5]]
@@ -30,7 +31,7 @@ def train(sets: list[Surveyed]) -> dict[str, np.ndarray]:
 
 
 def _best_score(found: Surveyed, rows: np.ndarray, by_label: np.ndarray, weights: np.ndarray) -> float:
-    children = merge(found.survey.borders, np.float32(weights[0] + weights[1] / found.survey.basins.dimension))
+    children = merge(found.survey.borders, np.float32(weights[0] + weights[1] / found.survey.dimension), Runner(1))
     groups = np.setdiff1d(np.arange(len(rows) + len(children)), children)  # the islands, joined here in any order
     joined = np.r_[groups[:1], len(rows) + len(children) + np.arange(len(groups) - 2)][: len(groups) - 1]
     return best_cut(np.vstack([children, np.column_stack([groups[1:], joined])]), rows, by_label).best_score

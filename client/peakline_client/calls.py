@@ -19,7 +19,7 @@ from peakline_client.wire.fields import to_message
 
 OnProgress = Callable[[str, float], object]
 
-UNARY_VALUES = 2**14  # even with a cluster for every row, the result of so few values fits one message
+UNARY_VALUES = 25_000  # even with a cluster for every row, the result of so few values fits one message
 
 MOST_TRIES = {"UNAVAILABLE": 6, "CANCELLED": 6, "WORKER_DIED": 3}
 """Enough to reach another replica, while a wrong address, or a job that kills its workers, still fails soon."""

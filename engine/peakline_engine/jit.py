@@ -1,17 +1,29 @@
-"""The one way in which hot loops are compiled.
+"""The one way in which hot loops are compiled."""
 
-numba's cache notices edits to a kernel's own file only. After editing a kernel that another file's kernel
-calls, delete the `__pycache__` folders.
-"""
-
+import re
+import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numba
 
+_PACKAGES = Path(__file__).parent.parent
+
+
+@cache
+def _fingerprint(file: Path) -> int:
+    """Of a module's source, and of the engine's modules that it imports from."""
+    source = file.read_bytes()
+    names = re.findall(rb"^from (peakline_engine\S*) import", source, re.MULTILINE)
+    imported = (_PACKAGES / (name.decode().replace(".", "/") + ".py") for name in names)
+    return zlib.crc32(source + repr([_fingerprint(other) for other in imported if other.exists()]).encode())
+
 
 def _compile(function: Callable[..., Any], **flags: Any) -> Callable[..., Any]:
+    # numba's cache watches only the kernel's own file, and would keep old constants and kernels of the others.
+    function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename)):x}"
     compiler = partial(numba.njit, function, nogil=True, error_model="numpy", **flags)
     try:
         return compiler(cache=True)

@@ -121,3 +121,21 @@ def count_lower(_: Any, table: Any, count: Any, first: Any) -> Any:
         builder.store(builder.load(total), at(1, args[2], 4 * LANES), align=2)
 
     return types.none(table, types.intp, types.intp), generate
+
+
+@intrinsic
+def add_rows(_: Any, table: Any, lists: Any, chosen: Any, sums: Any, place: Any) -> Any:
+    """`sums[place] = table[lists[chosen] % len(table)].sum(0)`, for a power of two of rows of 16 numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows, _ = cgutils.unpack_tuple(builder, context.make_array(table)(context, builder, args[0]).shape)
+        _, length = cgutils.unpack_tuple(builder, context.make_array(lists)(context, builder, args[1]).shape)
+        first, last_row = _vector_at(context, builder, table, args[0]), builder.sub(rows, cgutils.intp_t(1))
+        total = cgutils.alloca_once_value(builder, first.type.pointee(None))
+        with cgutils.for_range(builder, length) as entry:
+            row = builder.load(_vector_at(context, builder, lists, args[1], args[2], entry.index, lanes=1), align=1)
+            row = builder.and_(builder.zext(builder.extract_element(row, cgutils.int32_t(0)), rows.type), last_row)
+            builder.store(builder.add(builder.load(total), builder.load(builder.gep(first, [row]), align=1)), total)
+        builder.store(builder.load(total), _vector_at(context, builder, sums, *args[3:]), align=1)
+
+    return types.none(table, lists, types.intp, sums, types.intp), generate

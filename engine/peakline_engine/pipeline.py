@@ -13,7 +13,7 @@ from peakline_engine.methods import parse_options
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.model import Model, Points
 from peakline_engine.parts.agreement import agreement
-from peakline_engine.parts.density import intrinsic_dimension
+from peakline_engine.parts.grouping import sum_by
 from peakline_engine.parts.peaks import decision_graph
 from peakline_engine.result import Clustering
 from peakline_engine.rows.checks import check_rows, check_weights
@@ -38,37 +38,23 @@ def cluster(
 def fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None = None) -> Model:
     """Cluster a float32 or float64 table, which is only read and may be a memory map."""
     with one_blas_thread:
-        with runner.stage("prepare"):
-            space, weights, point_of = _distinct_points(rows, method, weights, runner)
-            _require_points(len(space), method)
-            space, scale = scaled(space, weights, method.auto_scale if method.scale == "auto" else method.scale, runner)
-        k = min(method.neighbour_count(len(space)), len(space) - 1)
-        with runner.stage("index"):
-            index = build_index(space, k, runner, method.search)
-        with runner.stage("search"):
-            graph = Graph(index.space, weights[index.order], *find_neighbours(index, k, runner))
+        graph, first_rows, point_of, stretch, chosen = _graph_of(rows, method, weights, runner)
         with runner.stage("cluster"):
             partition = _completed(_trivial(len(graph), method) or method.fit(graph, runner), graph, method, runner)
             clusters = summarise(graph.space, graph.weights, partition, runner)
-
-    place = np.full(len(graph) + 1, -1, np.int32)  # the last entry keeps -1 as it is
-    place[index.order] = np.arange(len(graph), dtype=np.int32)
+        dimension = np.array([graph.dimension])
     points = Points(
         input=rows,
-        point_of=place[point_of],
-        rows=space.rows[index.order],
+        point_of=point_of,
+        rows=first_rows,
         weights=graph.weights,
-        stretch=space.stretch,
-        unit=np.array([space.unit]),
+        stretch=stretch,
+        unit=np.array([graph.space.unit]),
         spacing=spacing(graph.distances),
-        dimension=np.array([intrinsic_dimension(graph)]),
+        dimension=dimension,
         density=partition.density,
-        separation=None if partition.separation is None else space.measure(partition.separation),
+        separation=None if partition.separation is None else graph.space.measure(partition.separation),
     )
-    chosen = {"method": method.name, "neighbours": k, "scale": scale, "search": "exact", "recall": 1.0}
-    chosen["searched_on"] = runner.remote.place if runner.remote else "local"
-    if index.recall is not None:
-        chosen |= {"search": "approximate", "recall": index.recall}
     return Model(method, chosen | partition.chosen, points, clusters, partition.hierarchy or {})
 
 
@@ -94,11 +80,11 @@ def describe(model: Model, runner: Runner) -> Clustering:
     points, clusters = model.points, model.clusters
     with runner.stage("describe"):
         labels, noise, border, confidence = (
-            values.take(points.point_of)
+            runner.take(values, points.point_of)
             for values in (clusters.labels, clusters.noise, clusters.border, clusters.confidence)
         )
         density, separation = (
-            None if values is None else values.take(points.point_of).astype(np.float64)
+            None if values is None else runner.take(values, points.point_of).astype(np.float64)
             for values in (points.density, points.separation)
         )
         if len(unfitted := np.flatnonzero(points.point_of < 0)):
@@ -120,12 +106,34 @@ def describe(model: Model, runner: Runner) -> Clustering:
             centre_rows=representatives[:, 0].copy(),
             representatives=representatives,
             sizes=np.bincount(labels),
-            weights=np.bincount(clusters.labels, points.weights),
+            weights=sum_by(clusters.labels, points.weights),
             radii=model.place(centres, runner).measure(clusters.radii),
             linkage=clusters.linkage,
             chosen=model.chosen,
             seconds=runner.seconds,
         )
+
+
+def _graph_of(
+    rows: np.ndarray, method: Method, weights: np.ndarray | None, runner: Runner
+) -> tuple[Graph, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+    """Also each point's first row, each row's point, the columns' stretch, and what was chosen. The index ends here."""
+    with runner.stage("prepare"):
+        space, weights, point_of = _distinct_points(rows, method, weights, runner)
+        _require_points(len(space), method)
+        space, scale = scaled(space, weights, method.auto_scale if method.scale == "auto" else method.scale, runner)
+    k = min(method.neighbour_count(len(space)), len(space) - 1)
+    with runner.stage("index"):
+        index = build_index(space, k, runner, method.search)
+    with runner.stage("search"):
+        graph = Graph(index.space, runner.take(weights, index.order), *find_neighbours(index, k, runner))
+    place = np.full(len(graph) + 1, -1, np.int32)  # the last entry keeps -1 as it is
+    place[index.order] = np.arange(len(graph), dtype=np.int32)
+    chosen = {"method": method.name, "neighbours": k, "scale": scale, "search": "exact", "recall": 1.0}
+    chosen["searched_on"] = runner.remote.place if runner.remote else "local"
+    if index.recall is not None:
+        chosen |= {"search": "approximate", "recall": index.recall}
+    return graph, runner.take(space.rows, index.order), runner.take(place, point_of), space.stretch, chosen
 
 
 def _distinct_points(
@@ -144,7 +152,7 @@ def _distinct_points(
         raise InvalidInput("INVALID_WEIGHT", "every weight is zero: give at least one row a weight above 0")
     if not kept.all():
         firsts, weights, point_of = firsts[kept], weights[kept], np.where(kept, np.cumsum(kept) - 1, -1)[point_of]
-    return every_row.subset(firsts), weights, point_of
+    return replace(every_row, rows=firsts, factors=runner.take(every_row.factors, firsts)), weights, point_of
 
 
 def _require_points(count: int, method: Method) -> None:

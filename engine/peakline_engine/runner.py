@@ -1,14 +1,16 @@
 """Runs a job's blocks on threads, times its stages, reports progress and stops when told to."""
 
+import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
@@ -18,12 +20,28 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 BLOCK_ROWS = 4096
+_TAKEN_AT_ONCE = 65536
 
 
 @cache
 def granted_cores() -> int:
     """The cores that affinity and the container's quota allow, rounded up."""
     return cpu_count()
+
+
+@cache
+def _helpers(count: int) -> ThreadPoolExecutor:
+    """Jobs share these threads, since starting one would slow a small job."""
+    return ThreadPoolExecutor(count)
+
+
+os.register_at_fork(after_in_child=_helpers.cache_clear)
+
+
+def _finished(outcome: Outcome) -> Future[Outcome]:
+    future: Future[Outcome] = Future()
+    future.set_result(outcome)
+    return future
 
 
 class _OneBlasThread:
@@ -51,6 +69,11 @@ class _OneBlasThread:
 
 
 one_blas_thread = _OneBlasThread()
+
+
+def block_size(count: int, least: int, most: int = BLOCK_ROWS) -> int:
+    """For even blocks, enough to share a small job among threads."""
+    return max(1, -(-count // max(2 * min(count // (2 * least), 4), -(-count // most), 1)))
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:
@@ -87,7 +110,6 @@ class Runner:
         self.seconds: dict[str, float] = {}
         self._on_progress = on_progress
         self._cancelled = cancelled
-        self._pool = ThreadPoolExecutor(self.threads)  # its threads start on demand and end with the runner
         self._stage = ""
         self._done = 0.0
         self._part = (0.0, 0.0)
@@ -118,7 +140,11 @@ class Runner:
 
     def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         """`work` of each item, in order. It must not call the runner."""
-        return list(self._counted(self._on_threads(work, items), len(items)))
+        return list(self.each(work, items))
+
+    def each(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
+        """As `map`, for outcomes that should not all be held at once."""
+        return self._counted(self._on_threads(work, items), len(items))
 
     def spread(self, tasks: Sequence[Task]) -> Iterator[Any]:
         """The outcome of each block of each task, in any order, from other machines if the runner has some."""
@@ -126,7 +152,28 @@ class Runner:
 
     def blocks(self, kernel: Callable[..., Outcome], count: int, *args: Any, size: int = BLOCK_ROWS) -> list[Outcome]:
         """`kernel(start, stop, *args)` over `count` rows. Blocks do not depend on the thread count."""
-        return self.map(lambda span: kernel(*span, *args), spans(count, size))
+        if not 0 < count <= size:
+            return self.map(lambda span: kernel(*span, *args), spans(count, size))
+        outcome = kernel(0, count, *args)  # a small job has dozens of these
+        self.report(self._part[1])
+        return [outcome]
+
+    def meanwhile(self, rows: int, step: Callable[..., Outcome], *args: Any) -> Callable[[], Outcome]:
+        """Start a step that cannot be split, beside what comes next, if its rows repay that. Call this for its outcome."""
+        if self.threads == 1 or rows <= BLOCK_ROWS:
+            return partial(step, *args)
+        future = _helpers(self.threads - 1).submit(step, *args)
+        return lambda: step(*args) if future.cancel() else future.result()
+
+    def take(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """`values[places]`, on threads where the places are many."""
+        if len(places) <= _TAKEN_AT_ONCE:
+            return values.take(places)
+        taken = np.empty(len(places), values.dtype)
+        self.blocks(
+            lambda a, b: values.take(places[a:b], out=taken[a:b], mode="wrap"), len(places), size=_TAKEN_AT_ONCE
+        )
+        return taken
 
     def _anywhere(self, tasks: Sequence[Task]) -> Iterator[Any]:
         if self.remote:
@@ -137,9 +184,14 @@ class Runner:
         if len(items) == 1 or self.threads == 1:
             yield from map(work, items)
             return
-        futures = deque(self._pool.submit(work, item) for item in items)
+        futures, ahead = deque(_helpers(self.threads - 1).submit(work, item) for item in items), 0
         try:
-            while futures:
+            for done in range(len(items)):
+                # Rather than wait, this thread takes the next item that no helper has begun.
+                while (ahead := max(ahead, done)) < len(items) and not futures[0].done():
+                    if futures[ahead - done].cancel():
+                        futures[ahead - done] = _finished(work(items[ahead]))
+                    ahead += 1
                 yield futures.popleft().result()
         finally:
             wait([future for future in futures if not future.cancel()])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from peakline_engine.jit import kernel
+from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.methods.base import Partition
 from peakline_engine.model import Clusters
-from peakline_engine.parts.grouping import group_rows
+from peakline_engine.parts.grouping import group_rows, sum_by
 from peakline_engine.parts.labelling import heaviest
 from peakline_engine.rows.space import Arrays, Space, squared_distance
 from peakline_engine.runner import Runner
@@ -15,7 +15,7 @@ _CANDIDATES = 32
 
 
 def summarise(space: Space, weights: np.ndarray, partition: Partition, runner: Runner) -> Clusters:
-    masses = np.bincount(partition.labels, weights)
+    masses = sum_by(partition.labels.astype(np.int32, copy=False), weights)
     order = heaviest(masses)
     by_mass = order[masses[order] > 0]
     numbers = np.empty(len(masses), np.int32)
@@ -31,7 +31,7 @@ def summarise(space: Space, weights: np.ndarray, partition: Partition, runner: R
     runner.blocks(_describe, count, space.arrays, weights, starts, members, typical, radii, size=size)
 
     linkage = np.empty((0, 4)) if partition.linkage is None else partition.linkage.astype(np.float64)
-    linkage[:, :2] = np.r_[numbers, count : 2 * count][linkage[:, :2].astype(int)]
+    linkage[:, :2] = np.concatenate([numbers, np.arange(count, 2 * count)])[linkage[:, :2].astype(int)]
     border = np.zeros(len(space), bool) if partition.border is None else partition.border
     return Clusters(labels, partition.noise, border, np.asarray(partition.confidence, "f4"), typical, radii, linkage)
 
@@ -71,7 +71,7 @@ def _describe(
         _add_typical(space, own, typical[cluster])
 
 
-@kernel
+@summing_kernel
 def _add_typical(space: Arrays, members: np.ndarray, typical: np.ndarray) -> None:
     """After the centre, each next one is the candidate that brings the chosen nearest to all candidates."""
     count = min(_CANDIDATES, len(members))
@@ -86,7 +86,7 @@ def _add_typical(space: Arrays, members: np.ndarray, typical: np.ndarray) -> Non
         for i in range(count):
             gain = -0.999 * gaps[i]  # serving only itself counts for little, or outliers would be chosen
             for j in range(count):
-                gain += max(gaps[j] - apart[i, j], 0.0)
+                gain += gaps[j] - apart[i, j] if gaps[j] > apart[i, j] else 0.0
             if gain > most:
                 best, most = i, gain
         typical[place] = typical[0] if best < 0 else candidates[best]

@@ -16,8 +16,8 @@ def scaled(space: Space, weights: np.ndarray, scale: str, runner: Runner) -> tup
     """The space of distinct points with its columns scaled, and the name of the scaling."""
     if space.metric != "euclidean":
         return space, "none"
-    lows, highs = zip(*runner.blocks(_extremes, len(space), space.source, space.rows, size=16384), strict=True)
-    half_ranges = np.max(highs, axis=0) / 2 - np.min(lows, axis=0) / 2  # a whole range may overflow
+    extremes = np.array(runner.blocks(_extremes, len(space), space.source, space.rows, size=16384))
+    half_ranges = extremes[:, 1].max(axis=0) / 2 - extremes[:, 0].min(axis=0) / 2  # a whole range may overflow
     halves = space.take(slice(_SAMPLE_ROWS)) / 2
     if scale == "auto":
         scale = "standard" if _in_mixed_units(halves) else "none"

@@ -50,7 +50,7 @@ class Space:
         return self.source, self.rows, self.factors, self.stretch
 
     def subset(self, points: np.ndarray | slice) -> Self:
-        return replace(self, rows=self.rows[points], factors=self.factors[points])
+        return type(self)(self.source, self.rows[points], self.factors[points], self.stretch, self.metric, self.unit)
 
     def holding(self, coordinates: np.ndarray) -> Self:
         """A space with the same units whose points are these coordinates."""
@@ -58,10 +58,10 @@ class Space:
         source, stretch = read_only(coordinates), np.ones(self.columns)
         return replace(self, source=source, rows=np.arange(count), factors=np.ones(count), stretch=stretch)
 
-    def take(self, points: np.ndarray | slice) -> np.ndarray:
+    def take(self, points: np.ndarray | slice, out: np.ndarray | None = None) -> np.ndarray:
         """Coordinates as float64."""
         part = self.subset(points)
-        coordinates = np.empty((len(part), self.columns))
+        coordinates = np.empty((len(part), self.columns)) if out is None else out
         _gather(part.arrays, np.zeros(self.columns), np.inf, coordinates)
         return coordinates
 
@@ -96,11 +96,11 @@ def read_only(array: np.ndarray) -> np.ndarray:
 @summing_kernel
 def squared_distance(one: Arrays, i: int, other: Arrays, j: int) -> float:
     """Between points of two spaces that have the same stretch."""
-    a, b, stretch = one[0][one[1][i]], other[0][other[1][j]], one[3]
+    a, b, stretch = np.uint64(one[1][i]), np.uint64(other[1][j]), one[3]
     a_factor, b_factor = one[2][i], other[2][j]
     total = 0.0
     for column in range(len(stretch)):
-        total += _gap(a[column] * a_factor, b[column] * b_factor, stretch[column]) ** 2
+        total += _gap(one[0][a, column] * a_factor, other[0][b, column] * b_factor, stretch[column]) ** 2
     return total
 
 

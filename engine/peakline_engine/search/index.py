@@ -7,7 +7,7 @@ import numpy as np
 
 from peakline_engine.jit import kernel
 from peakline_engine.rows.space import Space
-from peakline_engine.runner import Runner
+from peakline_engine.runner import Runner, block_size
 
 Neighbours = tuple[np.ndarray, np.ndarray]
 
@@ -66,7 +66,7 @@ class Index(ABC):
             take_roots(0, stop - start, found.squares, distances[start:stop])
 
         if k:
-            runner.blocks(fill, count, size=self.block_rows)
+            runner.blocks(fill, count, size=block_size(count, 256, self.block_rows))
         return neighbours, distances
 
 

@@ -19,14 +19,14 @@ _REGION_POINTS = LANES**4
 class Tree(Index):
     """Leaves are runs of 16 points in tree order. Node 0 is the root, and each level follows the one above."""
 
-    block_rows = 2048
+    block_rows = 4096
 
     def __init__(self, space: Space, k: int, runner: Runner) -> None:
         points, self.order = tree_order(space, runner)
         self.space = space.holding(points)
         self.starts = np.append(np.arange(0, len(points), _REGION_POINTS), len(points))
         self._region_boxes: tuple[np.ndarray, np.ndarray] | None = None  # only parts look beyond themselves
-        self._nodes  # noqa: B018 (built before threads share it)
+        self._nodes = _build(points)
 
     def search_block(self, queries: Space, own: np.ndarray, k: int, hints: np.ndarray | None = None) -> Found:
         points, found = queries.take(slice(None)), Found.empty(len(queries), k)
@@ -49,6 +49,7 @@ class Tree(Index):
 
     @cached_property
     def _nodes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A part builds its own, where it is used."""
         return _build(self.space.take(slice(None)))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from peakline_engine.jit import kernel
 from peakline_engine.rows.space import Space
-from peakline_engine.runner import Runner, spans
+from peakline_engine.runner import Runner
 from peakline_engine.lanes import LANES
 from peakline_engine.selection import select, uint
 
@@ -13,18 +13,20 @@ _TASK_POINTS = 32768
 
 def tree_order(space: Space, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
     """The coordinates in tree order, and where in the space each came from."""
-    points = np.concatenate(runner.map(lambda span: space.take(slice(*span)), spans(len(space), _TASK_POINTS)))
-    order = np.arange(len(points), dtype=np.int32)
+    points, order = np.empty((len(space), space.columns)), np.arange(len(space), dtype=np.int32)
+    runner.blocks(lambda start, stop: space.take(slice(start, stop), points[start:stop]), len(space), size=_TASK_POINTS)
 
-    def divide(cell: tuple[int, int]) -> list[tuple[int, int]]:
+    def halve(cell: tuple[int, int]) -> list[tuple[int, int]]:
         start, stop = cell
-        whole_way = stop - start <= _TASK_POINTS
-        middle = start + _divide(points[start:stop], order[start:stop], whole_way)
-        return [] if whole_way else [(start, middle), (middle, stop)]
+        if stop - start <= most:
+            return [cell]
+        middle = start + _divide(points[start:stop], order[start:stop], False)
+        return [(start, middle), (middle, stop)]
 
-    cells = [(0, len(points))]
-    while cells:
-        cells = [half for halves in runner.map(divide, cells) for half in halves]
+    cells, most = [(0, len(points))], min(_TASK_POINTS, max(2048, len(points) * 3 // 4))
+    while any(stop - start > most for start, stop in cells):
+        cells = [half for halves in runner.map(halve, cells) for half in halves]
+    runner.map(lambda cell: _divide(points[slice(*cell)], order[slice(*cell)], True), cells)
     return points, order
 
 

@@ -17,7 +17,7 @@ from numba.core import event
 
 from peakline_engine import describe, fit, warm_up
 from peakline_engine.errors import Cancelled, InvalidInput
-from peakline_engine.runner import Runner
+from peakline_engine.runner import Runner, one_blas_thread
 from peakline_service.jobs.dask_link import DaskLink
 from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame
 from peakline_service.logs import start_logging, trace
@@ -101,4 +101,5 @@ class _OneCompilerAtATime(event.Listener):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    with one_blas_thread:  # once, since setting it would slow each small job
+        main(*map(int, sys.argv[1:]))

@@ -74,7 +74,7 @@ def _logged(call: Call) -> Iterator[None]:
             ending = error.reason
             raise error from None
         finally:
-            log_job_end(call.tenant, ending, started)
+            asyncio.get_running_loop().call_soon(log_job_end, call.tenant, ending, started)  # after the reply
 
 
 async def _receive_rows(job: Job, call: Call) -> None:

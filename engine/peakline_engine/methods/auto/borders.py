@@ -7,27 +7,43 @@ import numpy as np
 from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel
 from peakline_engine.methods.auto.basins import Basins
-from peakline_engine.runner import Runner
+from peakline_engine.runner import Runner, block_size, spans
+from peakline_engine.selection import uint
 
 # Sums over the ties that cross a border in one direction.
-TIE, FLOOR, LENGTH, LEVEL, COUNT, NEAR, MUTUAL = range(7)
+TIE, FLOOR, LENGTH, COUNT, NEAR, MUTUAL = range(6)
 # Sums over a basin's rows. VOLUME is their ties; MOMENT and SQUARE weigh those by density and by its square.
-ROWS, VOLUME, MOMENT, SQUARE, LENGTHS, LOG, LOG_SQUARE, GROWTH, CLOSEST, MASS, OUTWARD = range(11)
+ROWS, VOLUME, MOMENT, SQUARE, LENGTHS, LOG, LOG_SQUARE, GROWTH, CLOSEST, OUTWARD = range(10)
 
 
 class Borders(NamedTuple):
     inside: np.ndarray  # a row of sums for each basin
-    ends: np.ndarray  # for each border, the basin that its ties leave and the one that they enter
+    ends: np.ndarray  # for each border, the basin that its ties leave, in order, and the one that they enter
     across: np.ndarray  # a row of sums for each border
 
 
 def find_borders(graph: Graph, basins: Basins, runner: Runner) -> Borders:
-    count = len(basins.starts) - 1
-    inside, linear = np.zeros((count, OUTWARD + 1)), np.exp(basins.density)
-    tables = (graph.neighbours, graph.distances, graph.distances[:, -1].copy(), graph.weights)
+    count, rows = len(basins.peaks), len(graph)
+    inside, sides = np.zeros((count, OUTWARD + 1)), np.empty((rows, 2), np.float32)
+    runner.blocks(_sides, rows, graph.distances, basins.density, sides, size=65536)
+    tables = (graph.neighbours, graph.distances, basins, sides, inside)
+    ends, across = bytearray(), bytearray()  # they grow in place, where joining the blocks would hold them twice
     with runner.until(0.6):
-        parts = runner.blocks(_sum, count, *tables, basins, linear, inside, size=max(256, count // 64))
-    return Borders(inside, *map(np.concatenate, zip(*parts, strict=True)))
+        for block in runner.each(
+            lambda span: _sum(*span, *tables), spans(count, block_size(count, 32, max(256, count // 64)))
+        ):
+            ends += block[0].data
+            across += block[1].data
+    return Borders(
+        inside, np.frombuffer(ends, "i4").reshape(-1, 2), np.frombuffer(across, "f4").reshape(-1, MUTUAL + 1)
+    )
+
+
+@kernel
+def _sides(start: int, stop: int, distances: np.ndarray, density: np.ndarray, sides: np.ndarray) -> None:
+    """Side by side, what a sum needs of a tie's far end: its density, and its farthest neighbour's distance."""
+    for row in range(start, stop):
+        sides[row, 0], sides[row, 1] = np.exp(density[row]), distances[row, -1]
 
 
 @kernel
@@ -36,48 +52,49 @@ def _sum(
     stop: int,
     neighbours: np.ndarray,
     distances: np.ndarray,
-    radius: np.ndarray,
-    weights: np.ndarray,
     basins: Basins,
-    linear: np.ndarray,
+    sides: np.ndarray,
     inside: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
+    """A basin's inner ties go to border 0, which is dropped: that costs less than telling them apart."""
     ties, _, density, _, of_row, starts, members, _ = basins
-    k, count = neighbours.shape[1], 0
-    most = min((starts[stop] - starts[start]) * k, (stop - start) * len(inside))
+    k, count = neighbours.shape[1], 1
+    most = 1 + min((starts[stop] - starts[start]) * k, (stop - start) * len(inside))
     ends, across = np.empty((most, 2), np.int32), np.empty((most, MUTUAL + 1), np.float32)
     slot, nearness = np.full(len(inside), -1, np.int32), np.float32(1) / np.arange(1, k + 1).astype(np.float32) ** 2
     for basin in range(start, stop):
-        first = count
-        for row in members[starts[basin] : starts[basin + 1]]:
-            volume = lengths = outward = 0.0
-            longest = 1000 * radius[neighbours[row, 0]]  # or an outlier's distances would swamp the sums
-            for rank in range(k):
+        first, slot[basin], across[0] = count, 0, 0
+        for place in range(starts[basin], starts[basin + 1]):
+            row, volume, lengths = np.uint32(members[place]), 0.0, 0.0
+            linear, radius = sides[row, 0], sides[row, 1]
+            longest = np.float32(1000) * sides[neighbours[row, 0], 1]  # or an outlier's distances would swamp the sums
+            for rank in range(uint(k)):
                 other, tie = np.uint32(neighbours[row, rank]), ties[row, rank]
-                distance = min(distances[row, rank], longest)
-                volume, lengths, entered = volume + tie, lengths + tie * distance, np.uint32(of_row[other])
-                if entered == basin or tie == 0:
-                    continue
-                if slot[entered] < first:
+                if tie == 0:
+                    break
+                distance, entered = min(distances[row, rank], longest), np.uint32(of_row[other])
+                volume, lengths = volume + tie, lengths + tie * distance
+                if slot[entered] < 0:
                     slot[entered], ends[count, 0], ends[count, 1], across[count] = count, basin, entered, 0
                     count += 1
-                border, outward = np.uint32(slot[entered]), outward + tie
+                border = np.uint32(slot[entered])
                 across[border, TIE] += tie
-                across[border, FLOOR] += tie * min(linear[row], linear[other])
+                across[border, FLOOR] += tie * min(linear, sides[other, 0])
                 across[border, LENGTH] += tie * distance
-                across[border, LEVEL] += tie * density[row]
-                across[border, COUNT] += 1
+                across[border, COUNT] += np.float32(1)
                 across[border, NEAR] += nearness[rank]
-                across[border, MUTUAL] += distance <= radius[other]
+                across[border, MUTUAL] += np.float32(distance <= sides[other, 1])
             inside[basin, ROWS] += 1
             inside[basin, VOLUME] += volume
-            inside[basin, MOMENT] += volume * linear[row]
-            inside[basin, SQUARE] += volume * linear[row] * linear[row]
+            inside[basin, MOMENT] += volume * linear
+            inside[basin, SQUARE] += volume * linear * linear
             inside[basin, LENGTHS] += lengths
             inside[basin, LOG] += density[row]
             inside[basin, LOG_SQUARE] += np.float64(density[row]) ** 2
-            inside[basin, GROWTH] += distances[row, k // 4] / radius[row]
+            inside[basin, GROWTH] += distances[row, k // 4] / radius
             inside[basin, CLOSEST] += distances[row, 0] / distances[row, k // 4]
-            inside[basin, MASS] += weights[row]
-            inside[basin, OUTWARD] += outward
-    return ends[:count].copy(), across[:count].copy()
+        slot[basin] = -1
+        for border in range(first, count):
+            slot[ends[border, 1]] = -1
+            inside[basin, OUTWARD] += across[border, TIE]
+    return ends[1:count].copy(), across[1:count].copy()

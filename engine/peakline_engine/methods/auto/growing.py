@@ -14,7 +14,7 @@ from peakline_engine.methods.auto.joining import join_islands
 from peakline_engine.methods.auto.measures import measure
 from peakline_engine.methods.auto.merging import merge
 from peakline_engine.methods.auto.voting import vote
-from peakline_engine.parts.noise import flag_noise, limits, measure_clusters
+from peakline_engine.parts.noise import background, flag_noise
 from peakline_engine.parts.rule import Measures, Rule
 from peakline_engine.runner import Runner
 
@@ -26,24 +26,25 @@ class Survey(NamedTuple):
 
     basins: Basins
     borders: Borders
+    dimension: float
     links: np.ndarray  # those of the merges, then those between islands
-    measures: Measures  # of the merges
+    measures: list[Measures]  # of the merges, in blocks
     apart: np.ndarray  # the evidence of the links between islands
 
 
 def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: Runner) -> Survey:
     borders = find_borders(graph, basins, runner)
-    children = merge(borders, order["always"] + order["over dimension"] / basins.dimension)
+    children = merge(borders, order["always"] + order["over dimension"] / graph.dimension, runner)
     runner.report(0.7)
     links, measures = measure(graph, basins, borders, children, runner)
     joins, apart = join_islands(graph.space.subset(basins.peaks), basins.density[basins.peaks], links, runner)
-    return Survey(basins, borders, np.vstack([links, joins]), measures, apart)
+    return Survey(basins, borders, graph.dimension, np.vstack([links, joins]), measures, apart)
 
 
-def judge(found: Survey, rule: Rule) -> Hierarchy:
-    evidence = np.append(rule(found.measures).clip(-LIMIT, LIMIT), found.apart)
+def judge(found: Survey, rule: Rule, runner: Runner) -> Hierarchy:
+    evidence = np.append(np.concatenate(runner.map(rule, found.measures)).clip(-LIMIT, LIMIT), found.apart)
     basin, rows = found.basins.of_row, found.borders.inside[:, ROWS].copy()
-    dimension = np.array([found.basins.dimension])
+    dimension = np.array([found.dimension])
     sure = np.ones(len(basin), np.float32)
     return Hierarchy(found.links, evidence, rows, dimension, basin, basin, sure, found.basins.own_density)
 
@@ -57,9 +58,8 @@ def smooth(tree: Hierarchy, graph: Graph, found: Survey, runner: Runner) -> tupl
 
 def without_background(tree: Hierarchy, cluster: np.ndarray, rule: Rule) -> Hierarchy:
     """A cluster that is mostly noise is none, so its rows no longer count."""
-    labels = cluster.take(tree.basin)
-    background = limits(measure_clusters(tree.density, float(tree.dimension[0]), labels)[1], rule) < 0
-    return tree._replace(rows=tree.rows * ~background.take(cluster, mode="clip"))
+    mostly_noise = background(tree.density, float(tree.dimension[0]), cluster.take(tree.basin), rule)
+    return tree._replace(rows=tree.rows * ~mostly_noise.take(cluster, mode="clip"))
 
 
 def with_piles(tree: Hierarchy, graph: Graph, cluster: np.ndarray, runner: Runner) -> Hierarchy:
@@ -82,5 +82,5 @@ def with_piles(tree: Hierarchy, graph: Graph, cluster: np.ndarray, runner: Runne
 
 
 def refine(found: Survey, graph: Graph, evidence: Rule, noise: Rule, runner: Runner) -> Hierarchy:
-    tree, cluster = smooth(judge(found, evidence), graph, found, runner)
+    tree, cluster = smooth(judge(found, evidence, runner), graph, found, runner)
     return with_piles(without_background(tree, cluster, noise), graph, cluster, runner)

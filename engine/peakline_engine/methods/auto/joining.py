@@ -5,11 +5,12 @@ import numpy as np
 from peakline_engine.jit import kernel
 from peakline_engine.methods.auto.hierarchy import LIMIT, parts
 from peakline_engine.parts.grouping import find_owner
-from peakline_engine.rows.space import Space
+from peakline_engine.rows.space import Arrays, Space, squared_distance
 from peakline_engine.runner import Runner
 from peakline_engine.search import build_index
+from peakline_engine.search.index import take_roots
 
-_FEWEST_CANDIDATES, _ALL_CANDIDATES = 4, 8192
+_CANDIDATES, _MOST_FOR_ALL_PAIRS = 4, 128
 
 
 def join_islands(peaks: Space, density: np.ndarray, links: np.ndarray, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
@@ -18,15 +19,33 @@ def join_islands(peaks: Space, density: np.ndarray, links: np.ndarray, runner: R
     owner = np.arange(len(peaks) - len(links))
     joins, lengths = np.empty((0, 2), np.int32), np.empty(0, np.float32)
     while len(tops := _tops(island, owner, density)) > 1:
-        k = min(len(tops) - 1, max(_FEWEST_CANDIDATES, _ALL_CANDIDATES // len(tops)))
-        index = build_index(peaks.subset(tops), k, runner)
-        found, distances = index.search(k, runner)
-        tops, order = tops[index.order], np.argsort(distances, axis=None, kind="stable")
-        pairs = np.column_stack([tops[order // k], tops[found.ravel()[order]]])
+        ends, distances = _near_pairs(peaks.subset(tops), runner)
+        order = np.argsort(distances, kind="stable")
+        pairs = tops[ends[order]]
         used = _unite(island[pairs], owner)
-        joins, lengths = np.vstack([joins, pairs[used]]), np.append(lengths, distances.ravel()[order[used]])
+        joins, lengths = np.vstack([joins, pairs[used]]), np.append(lengths, distances[order[used]])
     order = np.argsort(lengths, kind="stable")
     return joins[order], LIMIT + 1 + np.log(lengths[order] / lengths.min(initial=np.inf))
+
+
+def _near_pairs(tops: Space, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
+    if len(tops) <= _MOST_FOR_ALL_PAIRS:
+        return _all_pairs(tops.arrays)
+    index = build_index(tops, _CANDIDATES, runner)
+    found, distances = index.search(_CANDIDATES, runner)
+    return np.column_stack([index.order.repeat(_CANDIDATES), index.order[found.ravel()]]), distances.ravel()
+
+
+@kernel
+def _all_pairs(tops: Arrays) -> tuple[np.ndarray, np.ndarray]:
+    count, pair = len(tops[1]), 0
+    ends, squares = np.empty((count * (count - 1) // 2, 2), np.int32), np.empty((count * (count - 1) // 2, 1))
+    for a in range(count):
+        for b in range(a):
+            ends[pair, 0], ends[pair, 1], squares[pair, 0], pair = a, b, squared_distance(tops, a, tops, b), pair + 1
+    distances = np.empty(squares.shape, np.float32)
+    take_roots(0, pair, squares, distances)
+    return ends, distances.ravel()
 
 
 @kernel

@@ -16,22 +16,36 @@ from peakline_engine.runner import Runner
 
 def measure(
     graph: Graph, basins: Basins, borders: Borders, children: np.ndarray, runner: Runner
-) -> tuple[np.ndarray, Measures]:
-    """The two basins that stand for each merge, and its measures. None depends on the data's units."""
-    groups, widths, across, links = sum_merges(borders, children)
-    sides, (out, back) = groups[children.T].transpose(2, 0, 1).copy(), across.transpose(1, 2, 0).copy()
+) -> tuple[np.ndarray, list[Measures]]:
+    """The two basins that stand for each merge, and the merges' measures, block by block."""
+    summed = runner.meanwhile(len(graph), sum_merges, borders, children)
+    from_afar = profiles(graph, basins, children, runner)
+    groups, widths, across, links = summed()
+    usual = borders.inside[:, sums.LOG].sum() / len(graph)
+
+    def block(start: int, stop: int) -> Measures:
+        pairs = children[start:stop].T
+        measures = _from_sums(graph, usual, groups[pairs], widths[pairs], across[start:stop])
+        measures |= {name: values[start:stop] for name, values in from_afar.items()}
+        return dict(zip(measures, np.array(list(measures.values()), np.float32), strict=True))
+
+    return links, runner.blocks(block, len(children)) or [block(0, 0)]
+
+
+def _from_sums(graph: Graph, usual: float, groups: np.ndarray, widths: np.ndarray, across: np.ndarray) -> Measures:
+    """None depends on the data's units. `usual` is the rows' mean log density."""
+    sides, (out, back) = groups.transpose(2, 0, 1).copy(), across.transpose(1, 2, 0).copy()
     small, border, k = sides[:, 0], out + back, graph.neighbours.shape[1]
-    rows, tie, both, every = sides[ROWS], border[TIE], sides.sum(1), np.ones(len(children))
+    rows, tie, both, every = sides[ROWS], border[TIE], sides.sum(1), np.ones(len(across))
     core = core_density(sides[VOLUME], sides[sums.MOMENT], sides[sums.SQUARE])
     floor, mean = log(border[sums.FLOOR] / tie + 1e-45), sides[sums.LOG] / rows
-    usual = borders.inside[:, sums.LOG].sum() / len(graph)
-    tie_width, count_width, near_width = widths[children.T].transpose(2, 0, 1)
+    tie_width, count_width, near_width = widths.transpose(2, 0, 1)
     stretch = border[sums.LENGTH] / tie * sides[VOLUME] / sides[sums.LENGTHS]
 
     of_each_side = {
         "depth": arcsinh(mean - floor),
         "spread": log(maximum(sides[sums.LOG_SQUARE] / rows - mean**2, 0) + 0.003),
-        "stretch": arcsinh(min(basins.dimension, 4) * log(stretch)),  # of the border's ties against the side's own
+        "stretch": arcsinh(min(graph.dimension, 4) * log(stretch)),  # of the border's ties against the side's own
         "growth": sides[sums.GROWTH] / rows,  # rises with the side's dimension
         "ties": log(sides[VOLUME] / rows / k + 1e-3),
     }
@@ -55,7 +69,7 @@ def measure(
         "chance": rows[0] ** -0.5,
         "imbalance": arcsinh(log(rows[1] / rows[0])),
         "regularity": both[sums.CLOSEST] / both[ROWS],
-        "flatness": every / basins.dimension,
+        "flatness": every / graph.dimension,
         # The merge among the other rows.
         "all rows": every * log(len(graph)),
         "share": np.sqrt(rows[0] / len(graph)),
@@ -66,4 +80,4 @@ def measure(
     }
     for name, values in of_each_side.items():
         measures[f"{name} small"], measures[f"{name} large"] = values
-    return links, measures | profiles(graph, basins, children, groups[:, ROWS].astype(np.int64), runner)
+    return measures

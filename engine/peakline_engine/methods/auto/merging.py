@@ -5,10 +5,15 @@ import heapq
 import numpy as np
 
 from peakline_engine.jit import inlined, kernel
-from peakline_engine.methods.auto.borders import FLOOR, MOMENT, ROWS, SQUARE, TIE, VOLUME, Borders
-from peakline_engine.parts.grouping import find_owner
+from peakline_engine.methods.auto.borders import MOMENT, ROWS, SQUARE, VOLUME, Borders
+from peakline_engine.methods.auto.hierarchy import parts
+from peakline_engine.methods.auto.touching import Lists, join_lists, list_borders, touching
+from peakline_engine.parts.grouping import group_rows
+from peakline_engine.runner import Runner
+from peakline_engine.selection import uint
 
 _CORE, _WIDTH, _LOG_WIDTH, _LOG_VOLUME, _LOG_ROWS, _CHANCE = range(SQUARE + 1, SQUARE + 7)
+_TINY = np.float32(1e-45)
 
 
 @inlined
@@ -50,62 +55,86 @@ def _separateness(groups: np.ndarray, a: int, b: int, tie: float, floor: float, 
     )
 
 
+def merge(borders: Borders, weights: np.ndarray, runner: Runner) -> np.ndarray:
+    """The two groups of each merge, the one with fewer rows first. Merge `i` makes group `basins + i`.
+
+    Islands do not sway each other, so they merge side by side.
+    """
+    inside, ends, _ = borders
+    island = parts(ends, np.ones(len(ends), bool), len(inside))
+    islands = int(island.max()) + 1
+    children = np.empty((len(inside) - islands, 2), np.int64)
+    degree = 2 * inside[:, VOLUME].sum() / inside[:, ROWS].sum()
+    tables = (*group_rows(island, islands), borders, _border_starts(ends, len(inside)), np.empty_like(island))
+    runner.blocks(_merge_islands, islands, *tables, degree, weights, children, size=1 + islands * 256 // len(inside))
+    return children
+
+
 @kernel
-def merge(borders: Borders, weights: np.ndarray) -> np.ndarray:
-    """The two groups of each merge, the one with fewer rows first. Merge `i` makes group `basins + i`."""
-    inside, ends, across = borders
-    count, degree = len(inside), 2 * inside[:, VOLUME].sum() / inside[:, ROWS].sum()
-    groups = np.empty((count, _CHANCE + 1))
-    for group in range(count):
-        groups[group, : SQUARE + 1] = inside[group, : SQUARE + 1]
-        groups[group, _WIDTH] = basin_width(inside[group, VOLUME], inside[group, ROWS])
-        _refresh(groups, group)
+def _border_starts(ends: np.ndarray, count: int) -> np.ndarray:
+    return np.searchsorted(ends[:, 0], np.arange(count + 1))
 
-    # Each group has a linked list of its borders. Every border stands in the lists of both its ends.
-    head, tail, following = np.full(count, -1), np.full(count, -1), np.empty(2 * len(ends), np.int32)
-    others, sums = np.empty(2 * len(ends), np.int32), np.empty((2 * len(ends), 2), np.float32)
-    for entry in range(2 * len(ends)):
-        border, group = entry // 2, ends[entry // 2, entry % 2]
-        others[entry], following[entry], head[group] = ends[border, 1 - entry % 2], head[group], entry
-        sums[entry, 0], sums[entry, 1] = across[border, TIE], across[border, FLOOR]
 
-    owner, node, slot = np.arange(count), np.arange(count), np.full(count, -1)
-    children, made = np.empty((count - 1, 2), np.int64), 0
+@kernel
+def _merge_islands(
+    start: int,
+    stop: int,
+    starts: np.ndarray,
+    members: np.ndarray,
+    borders: Borders,
+    border_starts: np.ndarray,
+    place: np.ndarray,
+    degree: float,
+    weights: np.ndarray,
+    children: np.ndarray,
+) -> None:
+    for island in range(start, stop):
+        basins, first_merge = members[starts[island] : starts[island + 1]], starts[island] - island
+        if len(basins) == 1:
+            continue
+        groups = np.empty((len(basins), _CHANCE + 1))
+        for group, basin in enumerate(basins):
+            place[basin] = group
+            for column in range(SQUARE + 1):
+                groups[group, column] = borders.inside[basin, column]
+            groups[group, _WIDTH] = basin_width(groups[group, VOLUME], groups[group, ROWS])
+            _refresh(groups, group)
+        lists = list_borders(borders, border_starts, basins, place)
+        first_group = len(place) + first_merge
+        _merge_all(groups, lists, basins.astype(np.int64), first_group, degree, weights, children[first_merge:])
+
+
+@kernel
+def _merge_all(
+    groups: np.ndarray,
+    lists: Lists,
+    node: np.ndarray,
+    first_group: int,
+    degree: float,
+    weights: np.ndarray,
+    children: np.ndarray,
+) -> None:
+    count, made = len(groups), 0
+    owner, slot = np.arange(count), np.full(count, -1, np.int32)
+    others, sums = np.empty(count, np.int32), np.empty((count, 2), np.float32)
     heap, fresh = [(0.0, 0)][:0], 0
-    while fresh < count or heap:
+    while made < count - 1:
         a = fresh if fresh < count else heapq.heappop(heap)[1]
         fresh += 1
-        while owner[a] == a:
-            entry, last = head[a], -1
-            while entry >= 0:  # keep one entry for each touching group
-                b = find_owner(owner, np.int64(others[entry]))
-                if b != a and slot[b] < 0:
-                    others[entry], slot[b], last = b, entry, entry
-                else:
-                    if b != a:
-                        sums[slot[b], 0] += sums[entry, 0]
-                        sums[slot[b], 1] += sums[entry, 1]
-                    if last < 0:
-                        head[a] = following[entry]
-                    else:
-                        following[last] = following[entry]
-                entry = following[entry]
-            tail[a], entry, least, b, tie = last, head[a], np.inf, -1, 0.0
-            while entry >= 0:
-                value = _separateness(groups, a, others[entry], sums[entry, 0], sums[entry, 1] + 1e-45, degree, weights)
-                if value < least:
-                    least, b, tie = value, others[entry], sums[entry, 0]
-                slot[others[entry]], entry = -1, following[entry]
-            if b < 0:
-                break
+        while owner[a] == a and made < count - 1:
+            least, best = np.inf, uint(0)
+            for i in range(uint(touching(lists, a, owner, slot, others, sums))):
+                value = _separateness(groups, a, np.uint32(others[i]), sums[i, 0], sums[i, 1] + _TINY, degree, weights)
+                least, best = (value, i) if value < least else (least, best)
             if fresh <= count or (heap and least > heap[0][0]):
                 heapq.heappush(heap, (least, a))
                 break
+            b, tie = others[best], sums[best, 0]
             rows_a, rows_b = groups[a, ROWS], groups[b, ROWS]
             children[made, int(rows_a > rows_b)], children[made, int(rows_a <= rows_b)] = node[a], node[b]
             groups[a, _WIDTH] = max(tie, (groups[a, _WIDTH] * rows_a + groups[b, _WIDTH] * rows_b) / (rows_a + rows_b))
             for column in range(SQUARE + 1):
                 groups[a, column] += groups[b, column]
             _refresh(groups, a)
-            owner[b], node[a], following[tail[a]], made = a, count + made, head[b], made + 1
-    return children[:made]
+            join_lists(lists, a, b)
+            owner[b], node[a], made = a, first_group + made, made + 1

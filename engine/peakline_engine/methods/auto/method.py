@@ -49,7 +49,7 @@ class Auto(Method):
         found = survey(graph, find_basins(graph, reach, runner), order, runner)
         tree = refine(found, graph, rule, fitted_rule("noise"), runner)
         if np.count_nonzero(tree.rows) < (self.n_clusters or 1):
-            tree = judge(survey(graph, find_basins(graph, reach, runner, climb=False), order, runner), rule)
+            tree = judge(survey(graph, find_basins(graph, reach, runner, climb=False), order, runner), rule, runner)
         return self.cut(tree._asdict(), graph.weights)
 
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:

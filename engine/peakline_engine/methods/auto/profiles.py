@@ -5,12 +5,12 @@ import numpy as np
 from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.methods.auto.basins import Basins
+from peakline_engine.methods.auto.hierarchy import totals
 from peakline_engine.parts.rule import Measures
 from peakline_engine.rows.space import Arrays
-from peakline_engine.runner import Runner
+from peakline_engine.runner import Runner, block_size
 
 _MOST_SAMPLES, _BINS = 256, 24
-_OUTLIER_TIE = 1e-5
 _NAMES = (
     *("deviation small", "extent small", "peakedness small", "tails small"),
     *("deviation large", "extent large", "peakedness large", "tails large"),
@@ -18,11 +18,15 @@ _NAMES = (
 )
 
 
-def profiles(graph: Graph, basins: Basins, children: np.ndarray, sizes: np.ndarray, runner: Runner) -> Measures:
-    """Each measure of each merge, from a sample of either side. `sizes` are the rows of each group."""
+def profiles(graph: Graph, basins: Basins, children: np.ndarray, runner: Runner) -> Measures:
+    """Each measure of each merge, from a sample of either side."""
+    sizes = totals(children, np.diff(basins.starts) * 1.0).astype(np.int64)
     runs, seen = _line_up(children, sizes, basins.starts, basins.members), np.empty((len(children), len(_NAMES)), "f4")
     tables = (graph.space.arrays, graph.weights, basins)
-    runner.blocks(_profile, len(children), *tables, children, sizes, *runs, seen, size=512)
+    merges = np.argsort(runs[1][len(basins.peaks) :])  # so that each finds the rows of the last in the cache
+    runner.blocks(
+        _profile, len(children), *tables, children, sizes, *runs, merges, seen, size=block_size(len(children), 64, 512)
+    )
     return dict(zip(_NAMES, seen.T, strict=True))
 
 
@@ -56,6 +60,7 @@ def _profile(
     sizes: np.ndarray,
     order: np.ndarray,
     first: np.ndarray,
+    merges: np.ndarray,
     seen: np.ndarray,
 ) -> None:
     source, rows, factors, stretch = space
@@ -63,14 +68,14 @@ def _profile(
     points, means = np.empty((2, _MOST_SAMPLES, columns)), np.empty((2, columns))
     mass, level = np.empty((2, _MOST_SAMPLES)), np.empty((2, _MOST_SAMPLES))
     taken, total, bins = np.empty(2, np.int64), np.empty(2), np.empty(_BINS)
-    for merge in range(start, stop):
+    for merge in merges[start:stop]:
         for side in range(2):
             group = children[merge, side]
             taken[side] = count = min(_MOST_SAMPLES, sizes[group], 4 * sizes[children[merge, 0]] + 16)
             means[side], total[side], step = 0, 0, sizes[group] / count
             for i in range(count):
                 point = order[first[group] + int((i + 0.5) * step)]
-                if basins.ties[point, 0] < _OUTLIER_TIE:  # it would drag the mean away, so its peak stands in
+                if basins.outlying[point]:  # it would drag the mean away, so its peak stands in
                     point = basins.peaks[basins.of_row[point]]
                 row, factor, weight = rows[point], factors[point], weights[point] * step
                 mass[side, i], level[side, i], total[side] = weight, basins.density[point], total[side] + weight
@@ -85,14 +90,15 @@ def _profile(
         bins[:], gap, deviations = 0, 0.0, 0.0  # the bins run from -0.5 to 1.5, and the means lie at 0 and 1
         for side in range(2):
             middle = along = far = far_square = height = height_square = product = 0.0
+            per_mass, per_square, pull = 1 / total[side], 1 / square, (1 - 2 * side) / taken[side]
             for i in range(taken[side]):
                 dot = own = 0.0
                 for column in range(columns):
                     offset = points[side, i, column] - means[side, column]
                     dot, own = dot + offset * (means[1, column] - means[0, column]), own + offset * offset
-                share, own, high = mass[side, i] / total[side], min(own / square, 1e12), level[side, i]
+                share, own, high = mass[side, i] * per_mass, min(own * per_square, 1e12), level[side, i]
                 # Less the row's own pull on the line, which in many columns would part any two groups.
-                place = side + dot / square + (1 - 2 * side) * own / taken[side]
+                place = side + dot * per_square + pull * own
                 middle, along = middle + share * place, along + share * place * place
                 far, far_square, product = far + share * own, far_square + share * own**2, product + share * own * high
                 height, height_square = height + share * high, height_square + share * high * high
@@ -118,7 +124,8 @@ def _dip(bins: np.ndarray, width: int, row_mass: float) -> tuple[float, float]:
     for first in range(_BINS - width + 1):
         rows = 0.0
         for place in range(first, first + width):
-            rows += bins[place] / row_mass
+            rows += bins[place]
+        rows /= row_mass
         fullest, after = max(fullest, rows), max(after, rows)
         if _BINS // 4 + 2 <= first + width // 2 < 3 * _BINS // 4 - 1 and rows < low:
             low, before, after = rows, fullest, rows

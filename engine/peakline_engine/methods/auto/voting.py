@@ -4,9 +4,10 @@ import numpy as np
 
 from peakline_engine.jit import kernel
 from peakline_engine.methods.auto.hierarchy import Hierarchy
-from peakline_engine.runner import Runner
+from peakline_engine.runner import Runner, block_size
 
-ROUNDS = 10
+ROUNDS = 4
+_UNANIMOUS = 0.999
 
 
 def vote(
@@ -17,10 +18,23 @@ def vote(
     disputed[ends[np.not_equal(*cluster[ends.T])]] = True
     voters = np.flatnonzero(disputed.take(tree.basin))
     basin, rival, share = state = tree.basin.copy(), tree.basin.copy(), np.ones(len(tree.basin), np.float32)
-    outcome = np.empty(len(voters), np.int32), np.empty(len(voters), np.int32), np.empty(len(voters), np.float32)
-    for _ in range(ROUNDS if len(voters) else 0):
-        runner.blocks(_poll, len(voters), voters, neighbours, ties, cluster, tree.basin, *state, *outcome)
-        basin[voters], rival[voters], share[voters] = outcome
+    for _ in range(ROUNDS):
+        if not len(voters):
+            break
+        outcome = np.empty(len(voters), np.int32), np.empty(len(voters), np.int32), np.empty(len(voters), np.float32)
+        runner.blocks(
+            _poll,
+            len(voters),
+            voters,
+            neighbours,
+            ties,
+            cluster,
+            tree.basin,
+            *state,
+            *outcome,
+            size=block_size(len(voters), 512),
+        )
+        voters = _record(voters, tree.basin, cluster, *state, *outcome)
     return tree._replace(basin=basin, rival=rival, share=share, rows=np.bincount(basin, minlength=len(cluster)) * 1.0)
 
 
@@ -43,16 +57,19 @@ def _poll(
     """Each row keeps only its two leading clusters, so the work does not grow with their number."""
     votes, named = np.zeros(len(cluster), np.float32), np.empty(2 * neighbours.shape[1] + 1, np.int32)
     for place in range(start, stop):
-        row, count, total = voters[place], 1, np.float32(1e-30)
-        named[0], votes[cluster[home[row]]] = home[row], total
+        row, count = voters[place], 1
+        named[0], own, for_own = home[row], cluster[home[row]], np.float32(1e-30)
         for rank in range(neighbours.shape[1]):
-            other, tie = neighbours[row, rank], ties[row, rank]
-            total += tie
+            other, tie = np.uint32(neighbours[row, rank]), ties[row, rank]
             for choice, amount in ((basin[other], tie * share[other]), (rival[other], tie - tie * share[other])):
-                if amount > 0:
-                    if votes[cluster[choice]] == 0:
+                chosen = np.uint32(cluster[np.uint32(choice)])
+                if chosen == own:
+                    for_own += amount
+                elif amount > 0:
+                    if votes[chosen] == 0:
                         named[count], count = choice, count + 1
-                    votes[cluster[choice]] += amount
+                    votes[chosen] += amount
+        votes[own] = for_own
         first = second = home[row]
         most = next_most = np.float32(0)
         for choice in named[:count]:
@@ -62,3 +79,23 @@ def _poll(
             elif amount > next_most:
                 second, next_most = choice, amount
         new_basin[place], new_rival[place], new_share[place] = first, second, most / (most + next_most)
+
+
+@kernel
+def _record(
+    voters: np.ndarray,
+    home: np.ndarray,
+    cluster: np.ndarray,
+    basin: np.ndarray,
+    rival: np.ndarray,
+    share: np.ndarray,
+    new_basin: np.ndarray,
+    new_rival: np.ndarray,
+    new_share: np.ndarray,
+) -> np.ndarray:
+    """Gives the next round's voters: those of the basins that were not unanimous."""
+    disputed = np.zeros(len(cluster), np.bool_)
+    for place, row in enumerate(voters):
+        basin[row], rival[row], share[row] = new_basin[place], new_rival[place], new_share[place]
+        disputed[home[row]] |= share[row] < _UNANIMOUS or cluster[basin[row]] != cluster[home[row]]
+    return voters[disputed[home[voters]]]
