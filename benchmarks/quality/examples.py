@@ -13,6 +13,7 @@ from peakline_engine.methods.auto.basins import find_basins
 from peakline_engine.methods.auto.cutting import strongest
 from peakline_engine.methods.auto.growing import Survey, judge, refine, smooth, survey
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, branches, totals
+from peakline_engine.methods.auto.measures import NAMES
 from peakline_engine.methods.base import Partition
 from peakline_engine.parts.rule import Rule
 from peakline_engine.pipeline import fit
@@ -70,7 +71,7 @@ def surveyed(data: Labelled, order: dict[str, np.ndarray], runner: Runner) -> Su
 
 def example(found: Surveyed) -> Example:
     """Against the finest reference that the hierarchy can match about as well as any."""
-    links, merges = found.survey.links, np.hstack([list(block.values()) for block in found.survey.measures]).T
+    links, merges = found.survey.links, found.survey.measures
     children, basin = branches(links, len(links) + 1), found.survey.basins.of_row
     cuts = [
         best_cut(children, *census(found.data.points, labels, basin, found.point_of))
@@ -79,7 +80,7 @@ def example(found: Surveyed) -> Example:
     enough = max(one.best_score for one in cuts) - 0.05
     one = min((one for one in cuts if one.best_score >= enough), key=lambda one: one.all_alike / one.all_pairs)
     measures = np.vstack([merges, np.full((len(links) - len(merges), merges.shape[1]), np.nan, np.float32)])
-    return only(one._replace(names=list(found.survey.measures[0]), measures=measures), one.pairs > 0)
+    return only(one._replace(names=list(NAMES), measures=measures), one.pairs > 0)
 
 
 def census(

@@ -31,7 +31,7 @@ def _compile(function: Callable[..., Any], **flags: Any) -> Callable[..., Any]:
         return compiler()
 
 
-kernel = _compile
+kernel = partial(_compile, fastmath=False)  # or it would inherit the freedom of its first caller
 """Compiled without the interpreter lock, so that blocks run on threads."""
 
 summing_kernel = partial(_compile, fastmath={"reassoc", "contract"})

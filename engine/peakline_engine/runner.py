@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cache, partial
 from typing import Any, Protocol, TypeVar
@@ -38,10 +38,10 @@ def _helpers(count: int) -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_helpers.cache_clear)
 
 
-def _finished(outcome: Outcome) -> Future[Outcome]:
-    future: Future[Outcome] = Future()
-    future.set_result(outcome)
-    return future
+def _wait_for(helpers: list[Future[None]]) -> None:
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
 
 
 class _OneBlasThread:
@@ -181,20 +181,39 @@ class Runner:
         yield from self._on_threads(lambda block: block(), [block for task in tasks for block in task.blocks()])
 
     def _on_threads(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
-        if len(items) == 1 or self.threads == 1:
+        if len(items) <= 1 or self.threads == 1:
             yield from map(work, items)
             return
-        futures, ahead = deque(_helpers(self.threads - 1).submit(work, item) for item in items), 0
+        waiting, ready = deque(enumerate(items)), dict[int, Outcome | BaseException]()
+
+        def work_on_next() -> bool:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return False
+            try:
+                ready[place] = work(item)
+            except Exception as error:  # kept for its turn, so that the first bad block is the one named
+                ready[place] = error
+            return True
+
+        def help_out() -> None:
+            while work_on_next():
+                pass
+
+        helpers = [_helpers(self.threads - 1).submit(help_out) for _ in range(min(self.threads, len(items)) - 1)]
         try:
-            for done in range(len(items)):
-                # Rather than wait, this thread takes the next item that no helper has begun.
-                while (ahead := max(ahead, done)) < len(items) and not futures[0].done():
-                    if futures[ahead - done].cancel():
-                        futures[ahead - done] = _finished(work(items[ahead]))
-                    ahead += 1
-                yield futures.popleft().result()
+            for place in range(len(items)):
+                while place not in ready and work_on_next():
+                    pass
+                if place not in ready:
+                    _wait_for(helpers)
+                if isinstance(outcome := ready.pop(place), BaseException):
+                    raise outcome
+                yield outcome
         finally:
-            wait([future for future in futures if not future.cancel()])
+            waiting.clear()
+            _wait_for(helpers)
 
     def _counted(self, outcomes: Iterator[Outcome], count: int) -> Iterator[Outcome]:
         first, last = self._part

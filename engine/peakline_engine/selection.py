@@ -66,7 +66,7 @@ def sort_into(
         low, high = keys[i] if keys[i] < low else low, keys[i] if keys[i] > high else high
     while count > 1 << bits:
         bits += 1
-    per_key = ((1 << 16 - bits) - 1) / (high - low + 1e-300)
+    per_key = ((1 << 16 - bits) - 1) / max(high - low, 1e-300)
     for i in range(uint(count)):
         room[0, i] = (np.int32((keys[i] - low) * per_key) << bits) + np.int64(i) - 32768
     for first in range(0, count, 4 * LANES):

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from peakline_engine.jit import kernel, summing_kernel
+from peakline_engine.jit import summing_kernel
 from peakline_engine.methods.base import Partition
 from peakline_engine.model import Clusters
 from peakline_engine.parts.grouping import group_rows, sum_by
 from peakline_engine.parts.labelling import heaviest
-from peakline_engine.rows.space import Arrays, Space, squared_distance
+from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
 from peakline_engine.runner import Runner
 
 REPRESENTATIVES = 5
@@ -36,7 +36,7 @@ def summarise(space: Space, weights: np.ndarray, partition: Partition, runner: R
     return Clusters(labels, partition.noise, border, np.asarray(partition.confidence, "f4"), typical, radii, linkage)
 
 
-@kernel
+@summing_kernel
 def _describe(
     first: int,
     last: int,
@@ -48,25 +48,26 @@ def _describe(
     radii: np.ndarray,
 ) -> None:
     """Where a cluster has no centre yet, take the member nearest its mean: that lies on the cluster even for a ring."""
-    source, rows, factors, stretch = space
+    place, mean = np.empty(len(space[3])), np.empty(len(space[3]))
     for cluster in range(first, last):
         own = members[starts[cluster] : starts[cluster + 1]]
         if typical[cluster, 0] < 0:
-            mean, mass, least = np.zeros((1, len(stretch))), 0.0, np.inf
+            mean[:], mass, least = 0, 0.0, np.inf
             for point in own:
                 mass += weights[point]
             for point in own:
-                row, share = rows[point], weights[point] / mass * factors[point]
-                for column in range(len(stretch)):
-                    mean[0, column] += share * source[row, column]
-            mean_space = (mean, np.zeros(1, np.int64), np.ones(1), stretch)
+                locate(space, point, place)
+                share = weights[point] / mass
+                for column in range(len(mean)):
+                    mean[column] += share * place[column]
             for point in own:
-                square = squared_distance(space, np.int64(point), mean_space, np.int64(0))
+                square = squared_distance(space, point, mean)
                 if square < least:
                     typical[cluster, 0], least = point, square
+        locate(space, typical[cluster, 0], place)
         farthest = 0.0
         for point in own:
-            farthest = max(farthest, squared_distance(space, np.int64(point), space, typical[cluster, 0]))
+            farthest = max(farthest, squared_distance(space, point, place))
         radii[cluster] = np.sqrt(farthest)
         _add_typical(space, own, typical[cluster])
 
@@ -76,11 +77,13 @@ def _add_typical(space: Arrays, members: np.ndarray, typical: np.ndarray) -> Non
     """After the centre, each next one is the candidate that brings the chosen nearest to all candidates."""
     count = min(_CANDIDATES, len(members))
     candidates, gaps, apart = np.empty(count, np.int64), np.empty(count), np.empty((count, count))
+    coordinates = np.empty(len(space[3]))
     for i in range(count):
         candidates[i] = members[(2 * i + 1) * len(members) // (2 * count)]
-        gaps[i] = np.sqrt(squared_distance(space, candidates[i], space, typical[0]))
+        locate(space, candidates[i], coordinates)
+        gaps[i] = np.sqrt(squared_distance(space, typical[0], coordinates))
         for j in range(i + 1):
-            apart[i, j] = apart[j, i] = np.sqrt(squared_distance(space, candidates[i], space, candidates[j]))
+            apart[i, j] = apart[j, i] = np.sqrt(squared_distance(space, candidates[j], coordinates))
     for place in range(1, len(typical)):
         best, most = -1, 0.0
         for i in range(count):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from peakline_engine.graph import Graph
-from peakline_engine.jit import kernel
+from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.parts.cutoff import cutoff_radius, density_within
 from peakline_engine.parts.nearest import nearest_among
-from peakline_engine.rows.space import Arrays, Space, squared_distance
+from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
 from peakline_engine.runner import Runner
 
 _MOST_SCANNED_QUERIES = 24  # more repay an index
@@ -94,24 +94,27 @@ def _first_earlier(
                 break
 
 
-@kernel
+@summing_kernel
 def _scan(
     start: int, stop: int, space: Arrays, rows: np.ndarray, queries: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each query's nearest among the rows before its end."""
     found, least = np.empty(len(queries), np.int64), np.full(len(queries), np.inf)
+    coordinates = np.empty(len(space[3]))
     for place in range(start, stop):
+        locate(space, rows[place], coordinates)
         for query in range(len(queries)):
             if place < ends[query]:
-                distance = np.sqrt(squared_distance(space, queries[query], space, rows[place]))
+                distance = np.sqrt(squared_distance(space, queries[query], coordinates))
                 if distance < least[query]:
                     found[query], least[query] = rows[place], distance
     return found, least
 
 
-@kernel
+@summing_kernel
 def _farthest(start: int, stop: int, space: Arrays, origin: int) -> float:
-    most = 0.0
+    most, coordinates = 0.0, np.empty(len(space[3]))
+    locate(space, origin, coordinates)
     for row in range(start, stop):
-        most = max(most, squared_distance(space, origin, space, row))
+        most = max(most, squared_distance(space, row, coordinates))
     return np.sqrt(most)

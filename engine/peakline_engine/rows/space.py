@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from peakline_engine.jit import kernel, summing_kernel
+from peakline_engine.jit import inlined, kernel, summing_kernel
 from peakline_engine.runner import Runner
 
 EARTH_RADIUS_METRES = 6_371_008.8
@@ -93,21 +93,27 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-@summing_kernel
-def squared_distance(one: Arrays, i: int, other: Arrays, j: int) -> float:
-    """Between points of two spaces that have the same stretch."""
-    a, b, stretch = np.uint64(one[1][i]), np.uint64(other[1][j]), one[3]
-    a_factor, b_factor = one[2][i], other[2][j]
-    total = 0.0
-    for column in range(len(stretch)):
-        total += _gap(one[0][a, column] * a_factor, other[0][b, column] * b_factor, stretch[column]) ** 2
+@inlined
+def locate(space: Arrays, point: int, place: np.ndarray) -> None:
+    """Write the point's coordinates into `place`."""
+    row, factor = np.uint64(space[1][point]), space[2][point]
+    for column in range(len(place)):
+        place[column] = _gap(space[0][row, column], factor, space[3][column], 0.0)
+
+
+@inlined
+def squared_distance(space: Arrays, point: int, place: np.ndarray) -> float:
+    """From a point to coordinates. In a `summing_kernel` it runs in vector lanes."""
+    row, factor, total = np.uint64(space[1][point]), space[2][point], 0.0
+    for column in range(len(place)):
+        total += _gap(space[0][row, column], factor, space[3][column], place[column]) ** 2
     return total
 
 
 @kernel
-def _gap(a: float, b: float, stretch: float) -> float:
-    # Kept apart from the sum, whose freedom to reorder would lose small gaps between large values.
-    return a * stretch - b * stretch
+def _gap(value: float, factor: float, stretch: float, place: float) -> float:
+    # Kept apart from the sums, whose freedom to reorder would lose small gaps between large values.
+    return value * factor * stretch - place
 
 
 def _restored(source: np.ndarray, factors: np.ndarray, stretch: np.ndarray, metric: str, unit: float) -> Space:
@@ -131,7 +137,7 @@ def _inverse_lengths(start: int, stop: int, source: np.ndarray, factors: np.ndar
         for shift in (1.0, 2.0**-600, 2.0**600):  # the others are for squares that overflow or vanish
             total = 0.0
             for column in range(len(values)):
-                total += _gap(np.float64(values[column]), 0.0, shift) ** 2
+                total += _gap(values[column], 1.0, shift, 0.0) ** 2
             if 1e-290 < total < np.inf:
                 break
         factors[row] = min(shift / np.sqrt(total), 1e308)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakline_engine.jit import kernel, summing_kernel
-from peakline_engine.rows.space import Arrays, Space, squared_distance
+from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
 from peakline_engine.search.index import Found
 from peakline_engine.lanes import LANES, below, first_lane
 from peakline_engine.selection import keep_least, sort_into, sorting_room, uint
@@ -109,7 +109,7 @@ def _offer(
         counts[row] = count
 
 
-@kernel
+@summing_kernel
 def rank(
     space: Arrays,
     queries: Arrays,
@@ -123,12 +123,13 @@ def rank(
     k = neighbours.shape[1]
     most = 3 * k + LANES
     squares, found, room = np.empty(most), np.empty(most, np.int32), sorting_room(most)
-    best_squares, best = np.empty(most), np.empty(most, np.int32)
+    best_squares, best, query = np.empty(most), np.empty(most, np.int32), np.empty(len(space[3]))
     for row in range(len(counts)):
         count, bound = 0, np.inf
+        locate(queries, row, query)
         for i in range(counts[row]):
             point = np.int64(candidates[row, i])
-            squares[count], found[count] = min(squared_distance(queries, row, space, point), 1e300), point
+            squares[count], found[count] = min(squared_distance(space, point, query), 1e300), point
             count += point != own[row] and squares[count] <= bound
             if count == most or i == counts[row] - 1:
                 sort_into(squares, found, count, room, best_squares, best)

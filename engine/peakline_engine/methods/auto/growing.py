@@ -15,7 +15,7 @@ from peakline_engine.methods.auto.measures import measure
 from peakline_engine.methods.auto.merging import merge
 from peakline_engine.methods.auto.voting import vote
 from peakline_engine.parts.noise import background, flag_noise
-from peakline_engine.parts.rule import Measures, Rule
+from peakline_engine.parts.rule import Rule
 from peakline_engine.runner import Runner
 
 _PILE_COPIES = 15  # times the median weight
@@ -28,7 +28,7 @@ class Survey(NamedTuple):
     borders: Borders
     dimension: float
     links: np.ndarray  # those of the merges, then those between islands
-    measures: list[Measures]  # of the merges, in blocks
+    measures: np.ndarray  # a row for each merge
     apart: np.ndarray  # the evidence of the links between islands
 
 
@@ -42,7 +42,9 @@ def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: R
 
 
 def judge(found: Survey, rule: Rule, runner: Runner) -> Hierarchy:
-    evidence = np.append(np.concatenate(runner.map(rule, found.measures)).clip(-LIMIT, LIMIT), found.apart)
+    merges = found.measures
+    judged = runner.blocks(lambda start, stop: rule.of_table(merges[start:stop]).clip(-LIMIT, LIMIT), len(merges))
+    evidence = np.concatenate([*judged, found.apart])
     basin, rows = found.basins.of_row, found.borders.inside[:, ROWS].copy()
     dimension = np.array([found.dimension])
     sure = np.ones(len(basin), np.float32)

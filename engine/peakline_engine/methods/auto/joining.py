@@ -5,7 +5,7 @@ import numpy as np
 from peakline_engine.jit import kernel
 from peakline_engine.methods.auto.hierarchy import LIMIT, parts
 from peakline_engine.parts.grouping import find_owner
-from peakline_engine.rows.space import Arrays, Space, squared_distance
+from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
 from peakline_engine.runner import Runner
 from peakline_engine.search import build_index
 from peakline_engine.search.index import take_roots
@@ -38,11 +38,12 @@ def _near_pairs(tops: Space, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _all_pairs(tops: Arrays) -> tuple[np.ndarray, np.ndarray]:
-    count, pair = len(tops[1]), 0
+    count, pair, place = len(tops[1]), 0, np.empty(len(tops[3]))
     ends, squares = np.empty((count * (count - 1) // 2, 2), np.int32), np.empty((count * (count - 1) // 2, 1))
     for a in range(count):
+        locate(tops, a, place)
         for b in range(a):
-            ends[pair, 0], ends[pair, 1], squares[pair, 0], pair = a, b, squared_distance(tops, a, tops, b), pair + 1
+            ends[pair, 0], ends[pair, 1], squares[pair, 0], pair = a, b, squared_distance(tops, b, place), pair + 1
     distances = np.empty(squares.shape, np.float32)
     take_roots(0, pair, squares, distances)
     return ends, distances.ravel()

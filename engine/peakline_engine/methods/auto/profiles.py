@@ -6,36 +6,31 @@ from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.methods.auto.basins import Basins
 from peakline_engine.methods.auto.hierarchy import totals
-from peakline_engine.parts.rule import Measures
 from peakline_engine.rows.space import Arrays
 from peakline_engine.runner import Runner, block_size
 
 _MOST_SAMPLES, _BINS = 256, 24
-_NAMES = (
+NAMES = (
     *("deviation small", "extent small", "peakedness small", "tails small"),
     *("deviation large", "extent large", "peakedness large", "tails large"),
     *("narrow dip", "narrow dip certainty", "wide dip", "wide dip certainty", "apart"),
 )
 
 
-def profiles(graph: Graph, basins: Basins, children: np.ndarray, runner: Runner) -> Measures:
-    """Each measure of each merge, from a sample of either side."""
-    sizes = totals(children, np.diff(basins.starts) * 1.0).astype(np.int64)
-    runs, seen = _line_up(children, sizes, basins.starts, basins.members), np.empty((len(children), len(_NAMES)), "f4")
-    tables = (graph.space.arrays, graph.weights, basins)
-    merges = np.argsort(runs[1][len(basins.peaks) :])  # so that each finds the rows of the last in the cache
-    runner.blocks(
-        _profile, len(children), *tables, children, sizes, *runs, merges, seen, size=block_size(len(children), 64, 512)
-    )
-    return dict(zip(_NAMES, seen.T, strict=True))
+def profile(graph: Graph, basins: Basins, children: np.ndarray, table: np.ndarray, runner: Runner) -> None:
+    """Fill the last columns of each merge's row, from a sample of either side."""
+    runs, tables = _line_up(children, basins.starts, basins.members), (graph.space.arrays, graph.weights, basins)
+    size = block_size(len(children), 64, 512)
+    runner.blocks(_profile, len(children), *tables, children, *runs, table, size=size)
 
 
 @kernel
-def _line_up(
-    children: np.ndarray, sizes: np.ndarray, starts: np.ndarray, members: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """An order of the rows in which each group is one run, and where each run begins."""
-    count = len(starts) - 1
+def _line_up(children: np.ndarray, starts: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each group's size, an order of the rows in which each group is one run, and where each run begins.
+
+    Then the merges in that order, so that each finds the rows of the last in the cache.
+    """
+    count, sizes = len(starts) - 1, totals(children, (starts[1:] - starts[:-1]) * 1.0).astype(np.int64)
     first, order, used = np.full(len(sizes), -1), np.empty(len(members), np.int32), 0
     for group in range(len(sizes) - 1, -1, -1):
         if first[group] < 0:
@@ -46,7 +41,10 @@ def _line_up(
         else:
             for place in range(sizes[group]):
                 order[first[group] + place] = members[starts[group] + place]
-    return order, first
+    at_row = np.full(len(members), -1, np.int32)
+    for merge in range(len(children)):
+        at_row[first[children[merge, 1]]] = merge
+    return sizes, order, first, at_row[at_row >= 0]
 
 
 @summing_kernel
@@ -61,10 +59,10 @@ def _profile(
     order: np.ndarray,
     first: np.ndarray,
     merges: np.ndarray,
-    seen: np.ndarray,
+    table: np.ndarray,
 ) -> None:
     source, rows, factors, stretch = space
-    columns = len(stretch)
+    columns, seen = len(stretch), table[:, -len(NAMES) :]
     points, means = np.empty((2, _MOST_SAMPLES, columns)), np.empty((2, columns))
     mass, level = np.empty((2, _MOST_SAMPLES)), np.empty((2, _MOST_SAMPLES))
     taken, total, bins = np.empty(2, np.int64), np.empty(2), np.empty(_BINS)
