@@ -139,3 +139,18 @@ def add_rows(_: Any, table: Any, lists: Any, chosen: Any, sums: Any, place: Any)
         builder.store(builder.load(total), _vector_at(context, builder, sums, *args[3:]), align=1)
 
     return types.none(table, lists, types.intp, sums, types.intp), generate
+
+
+@intrinsic
+def prefetch(_: Any, table: Any, row: Any) -> Any:
+    """Start loading a row into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stride, _ = cgutils.unpack_tuple(builder, context.make_array(table)(context, builder, args[0]).strides)
+        first = builder.bitcast(_vector_at(context, builder, table, *args), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        with cgutils.for_range_slice(builder, stride.type(0), stride, stride.type(64)) as (offset, _):
+            builder.call(hint, [builder.gep(first, [offset]), *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+
+    return types.none(table, types.intp), generate

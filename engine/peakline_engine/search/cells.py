@@ -1,5 +1,6 @@
 """Approximate search for many rows and columns: each point meets only the points of its nearest cells."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Self
 
@@ -9,13 +10,15 @@ from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.centroids import in_spatial_order, nearest_cells, probe_limits, squares_to, visitors
 from peakline_engine.search.index import Found, Index, Neighbours
-from peakline_engine.search.plan import WIDEST_SKETCH, make_plan
+from peakline_engine.search.plan import CLEAR_SAVING, WIDEST_SKETCH, make_plan
 from peakline_engine.search.products import Products, scan
-from peakline_engine.search.shortlist import TILE_ROWS, Shortlist, squared_lengths, with_column
+from peakline_engine.search.shortlist import TILE_ROWS, Shortlist
+from peakline_engine.search.tiles import Tile, meeting_cost, squared_lengths, with_column
 
 _PLANNING_ROWS = 160
 _SAMPLE_ROWS = 512  # the others judge the plan
 _LEAST_RECALL = 0.968  # the promised 0.95, plus the sample's error
+_MOST_TILE_ROWS = 4 * TILE_ROWS
 _BLOCK_COST = 4e9  # about an eighth of a second
 
 
@@ -37,21 +40,25 @@ class Cells(Index):
             cells = np.concatenate(runner.blocks(assign, len(space), size=1024))
         by_cell, sizes = np.argsort(cells, kind="stable"), np.bincount(cells, minlength=len(centroids))
         self.plan = replace(plan, centroids=centroids[sizes > 0])
-        self.block_rows = int(np.clip(min(_BLOCK_COST / plan.cost, len(space) / 8), 256, 2048))
+        self.block_rows = 256
         self.order, self.space = shuffle[by_cell].astype(np.int32), space.subset(by_cell)
         self.starts = np.append(0, np.cumsum(sizes[sizes > 0]))
         self._cells = np.arange(len(self.plan.centroids))  # a part has only some
-        self._tiles: dict[int, list[np.ndarray]] = {}  # wider ones would be a copy of the input, so are made anew
-        if centroids.shape[1] <= WIDEST_SKETCH:
-            self._tiles = dict(enumerate(runner.map(self._make_tiles, range(len(self._cells)))))
         judges = np.flatnonzero((by_cell >= _PLANNING_ROWS) & (by_cell < _SAMPLE_ROWS))
-        self._raise_recall(judges, k, distances[by_cell[judges], k - 1], runner)
+
+        def judge() -> float:
+            _, found = self._search(self.space.subset(judges), judges, k, runner)
+            self.recall = float(np.mean(found <= distances[by_cell[judges], k - 1, None]))
+            return self.recall
+
+        self._meet_recall(judge, k, runner)
+        self.block_rows = int(np.clip(min(_BLOCK_COST / self.plan.cost, len(space) / 8), 256, 2048))
 
     def part(self, regions: np.ndarray, points: np.ndarray) -> Self:
         part = object.__new__(type(self))
         part.space, part.plan, part.block_rows = self.space.subset(points), self.plan, self.block_rows
         part.starts, part._cells = np.append(0, np.cumsum(np.diff(self.starts)[regions])), regions
-        part._tiles = {place: self._tiles[cell] for place, cell in enumerate(regions) if self._tiles}
+        part._tiles = {place: self._tiles[cell] for place, cell in enumerate(regions) if cell in self._tiles}
         return part
 
     def search_block(self, queries: Space, own: np.ndarray, k: int, hints: np.ndarray | None = None) -> Found:
@@ -80,24 +87,44 @@ class Cells(Index):
         # The likeliest cells go first, so that the shortlists' bounds tighten early.
         for place in np.argsort(-visits, kind="stable")[: np.count_nonzero(visits)].tolist():
             rows, centroid = probing[place, : visits[place]], self.plan.centroids[self._cells[place]]
-            for number, tile in enumerate(self._tiles.get(place) or self._make_tiles(place)):
-                shortlist.meet(points, rows, centroid, tile, self.starts[place] + number * TILE_ROWS)
+            first = self.starts[place]
+            for tile in self._tiles.get(place) or self._make_tiles(place):
+                shortlist.meet(points, rows, centroid, tile, first)
+                first += len(tile.points)
 
-    def _make_tiles(self, place: int) -> list[np.ndarray]:
+    def _make_tiles(self, place: int) -> Iterator[Tile]:
         """A cell's points as offsets from its centroid, which float32 keeps precise however tight the cell."""
-        tiles, (first, last) = [], self.starts[place : place + 2]
-        for start in range(first, last, TILE_ROWS):
-            offsets, dropped = self.plan.sketch.project(self.space, slice(start, min(start + TILE_ROWS, last)))
+        first, last = self.starts[place : place + 2]
+        for start in range(first, last, _MOST_TILE_ROWS):
+            offsets, dropped = self.plan.sketch.project(self.space, slice(start, min(start + _MOST_TILE_ROWS, last)))
             offsets -= self.plan.centroids[self._cells[place]]
-            tiles.append(with_column(offsets, squared_lengths(offsets) + dropped))
-        return tiles
+            yield Tile(with_column(offsets, squared_lengths(offsets) + dropped))
 
-    def _raise_recall(self, judges: np.ndarray, k: int, true_reach: np.ndarray, runner: Runner) -> None:
-        while True:
-            _, distances = self._search(self.space.subset(judges), judges, k, runner)
-            self.recall = float(np.mean(distances <= true_reach[:, None]))
-            if self.recall >= _LEAST_RECALL or self.plan.shortlist * k > len(self.space):
-                return
+    def _keep_tiles(self, flatten: bool, runner: Runner) -> None:
+        """Wide ones would be a copy of the input, so they are made anew for each block."""
+
+        def narrow_tiles(place: int) -> list[Tile]:
+            tiles = [tile.flattened() if flatten else tile for tile in self._make_tiles(place)]
+            return tiles if all(tile.points.shape[1] <= WIDEST_SKETCH + 1 for tile in tiles) else []
+
+        wanted = flatten or self.plan.centroids.shape[1] <= WIDEST_SKETCH
+        self._tiles = dict(enumerate(runner.map(narrow_tiles, range(len(self._cells) * wanted))))
+
+    def _meet_recall(self, judge: Callable[[], float], k: int, runner: Runner) -> None:
+        """With flat tiles while those cost less, and otherwise without."""
+        plain, rows, rank = self.plan, len(self.space) / len(self._cells), self.plan.centroids.shape[1]
+        saved = plain.meeting * (1 - meeting_cost(rows, rank, flat=True) / meeting_cost(rows, rank))
+        if plain.cost - saved < CLEAR_SAVING * plain.cost:
+            self._keep_tiles(True, runner)
+            flat = sum(len(tile.points) for tiles in self._tiles.values() for tile in tiles if tile.basis is not None)
+            self.plan = replace(plain, meeting=plain.meeting - saved * flat / len(self.space))
+            while self.plan.cost < CLEAR_SAVING * plain.cost:
+                if judge() >= _LEAST_RECALL:
+                    return
+                self.plan = self.plan.harder()
+        self.plan = plain
+        self._keep_tiles(False, runner)
+        while judge() < _LEAST_RECALL and self.plan.shortlist * k <= len(self.space):
             self.plan = self.plan.harder()
 
 

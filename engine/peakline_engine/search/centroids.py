@@ -5,7 +5,7 @@ import scipy.sparse as sp
 
 from peakline_engine.jit import kernel
 from peakline_engine.runner import Runner, spans
-from peakline_engine.search.shortlist import squared_lengths, with_column
+from peakline_engine.search.tiles import squared_lengths, with_column
 from peakline_engine.selection import keep_least, uint
 
 SAMPLE_PER_CELL = 20

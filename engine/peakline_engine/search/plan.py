@@ -1,9 +1,9 @@
 """Chooses the cheapest approximate search that finds nearly all of a sample's true neighbours."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from peakline_engine.runner import Runner
 from peakline_engine.search.centroids import SAMPLE_PER_CELL, nearest_cells, place_centroids, squares_to
 from peakline_engine.search.products import middle
 from peakline_engine.search.sketch import Sketch, main_directions
+from peakline_engine.search.tiles import meeting_cost
 
 WIDEST_SKETCH = 192
 _RANKS = np.array([16, 32, 48, 64, 96, 128, WIDEST_SKETCH])
 _SHORTLISTS = (1.15, 1.4, 2.0)
 _PLANNED_RECALL = 0.98
+CLEAR_SAVING = 0.8
 
 
 @dataclass(frozen=True)
@@ -26,27 +28,48 @@ class Plan:
     reach: float  # a point probes the cells up to this many times as far as its nearest, in squares
     probes: int  # but no more than this many
     shortlist: float  # as a multiple of k
-    cost: float  # for one query, in multiply-adds of a matrix product
+    # For one query, in multiply-adds of a matrix product: meeting the cells, and all the rest.
+    meeting: float
+    overhead: float
+
+    @property
+    def cost(self) -> float:
+        return self.meeting + self.overhead
 
     def harder(self) -> Self:
         reach, probes = self.reach * 1.15 - 0.14, self.probes + 1 + self.probes // 4
-        return replace(self, reach=reach, probes=probes, shortlist=self.shortlist * 1.3)
+        costs = (self.meeting * 1.2, self.overhead * 1.3)
+        return type(self)(self.sketch, self.centroids, reach, probes, self.shortlist * 1.3, *costs)
+
+
+class _Routes(NamedTuple):
+    """Cells in a sketch, and how some queries see them: how many times as far as the nearest, and in which turn."""
+
+    centroids: np.ndarray
+    sizes: np.ndarray
+    ratios: np.ndarray
+    turns: np.ndarray
+    homes: np.ndarray  # the cell of each true neighbour
 
 
 def make_plan(space: Space, nearest: np.ndarray, k: int, runner: Runner) -> Plan:
     """`nearest` lists true neighbours of the space's first points: several times `k`, to hold the likely intruders."""
-    best = None
-    for sketch, places in _sketches(space, nearest, k, runner):
-        plan = _cheapest(space, nearest[:, :k], sketch, places, runner)
-        if best and plan.cost >= best.cost:
-            break
-        best = plan
-    assert best, "the last sketch keeps every column"
+    *narrower, (sketch, places) = _sketches(space, nearest, k, runner)
+    routes = _routes(space, nearest[:, :k], sketch, runner)
+    best = _cheapest(routes, sketch, places)
+    # A narrower sketch gets cells of its own only if it would pay well with those of the widest.
+    for sketch, places in narrower:
+        if _cheapest(routes, sketch, places).cost < CLEAR_SAVING * best.cost:
+            plan = _cheapest(_routes(space, nearest[:, :k], sketch, runner), sketch, places)
+            best = plan if plan.cost < CLEAR_SAVING * best.cost else best
     return best
 
 
 def _sketches(space: Space, nearest: np.ndarray, k: int, runner: Runner) -> Iterator[tuple[Sketch, np.ndarray]]:
-    """Those that can reach the recall, narrowest first, each with the places that it gives the true neighbours."""
+    """Those that can reach the recall, each with the places that it gives the true neighbours.
+
+    They widen until the shortest shortlist is enough.
+    """
     ranks = _RANKS[space.columns >= 2 * _RANKS]
     centre = middle(space)
     basis = main_directions(space, centre, ranks.max(initial=1))
@@ -54,15 +77,16 @@ def _sketches(space: Space, nearest: np.ndarray, k: int, runner: Runner) -> Iter
     by_block = runner.blocks(
         lambda start, stop: widest.places(space, slice(start, stop), nearest[start:stop], ranks), len(nearest), size=16
     )
-    last_rank = 0
     for rank, places in zip(ranks, np.concatenate(by_block, axis=1)[:, :, :k], strict=True):
-        if rank >= 2 * last_rank and np.mean(places < _SHORTLISTS[-1] * k) > (1 + 2 * _PLANNED_RECALL) / 3:
-            last_rank = rank
+        enough = [np.mean(places < shortlist * k) > (1 + 2 * _PLANNED_RECALL) / 3 for shortlist in _SHORTLISTS]
+        if any(enough):
             yield Sketch(centre, np.ascontiguousarray(basis[:, :rank])), places
+        if all(enough):
+            return
     yield Sketch(centre), np.arange(k)[None]
 
 
-def _cheapest(space: Space, nearest: np.ndarray, sketch: Sketch, places: np.ndarray, runner: Runner) -> Plan:
+def _routes(space: Space, nearest: np.ndarray, sketch: Sketch, runner: Runner) -> _Routes:
     def projected(points: np.ndarray) -> np.ndarray:
         blocks = runner.blocks(lambda start, stop: sketch.project(space, points[start:stop])[0], len(points), size=1024)
         return np.concatenate(blocks)
@@ -72,17 +96,23 @@ def _cheapest(space: Space, nearest: np.ndarray, sketch: Sketch, places: np.ndar
     centroids, shares = place_centroids(projected(np.arange(sample_rows) * len(space) // sample_rows), runner)
     squares = squares_to(projected(np.arange(len(nearest))), centroids)
     ratios = squares / np.maximum(squares.min(axis=1, keepdims=True), 1e-30)
-    turns = ratios.argsort(axis=1).argsort(axis=1)
     homes = nearest_cells(projected(nearest.ravel()), centroids).reshape(nearest.shape)
-    home_ratios, home_turns = np.take_along_axis(ratios, homes, axis=1), np.take_along_axis(turns, homes, axis=1)
+    return _Routes(centroids, shares * len(space), ratios, ratios.argsort(axis=1).argsort(axis=1), homes)
 
-    plans, k, rank = [], nearest.shape[1], centroids.shape[1]
+
+def _cheapest(routes: _Routes, sketch: Sketch, places: np.ndarray) -> Plan:
+    centroids, sizes, ratios, turns, homes = routes
+    home_ratios, home_turns = np.take_along_axis(ratios, homes, axis=1), np.take_along_axis(turns, homes, axis=1)
+    plans, k, columns, wanted = [], homes.shape[1], len(sketch.centre), int(_PLANNED_RECALL * homes.size)
+    rank = columns if sketch.basis is None else sketch.basis.shape[1]
+    projecting = 0 if sketch.basis is None else 3 * rank * columns
     for shortlist, probes in product(_SHORTLISTS, np.unique(np.geomspace(1, len(centroids), 12).round().astype(int))):
         needed = np.where((places < shortlist * k) & (home_turns < probes), home_ratios, np.inf)
-        reach = np.quantile(needed, _PLANNED_RECALL, method="higher")
+        reach = np.partition(needed.ravel(), wanted)[wanted]
         if reach < np.inf:
-            met = len(space) * np.mean(((ratios <= reach) & (turns < probes)) @ shares)
-            # Scanning a score costs about 12 multiply-adds, and measuring a candidate about 8 for each column.
-            cost = (met + 2 * len(centroids)) * (rank + 12) + (shortlist * k * 8 + 3 * rank) * space.columns
-            plans.append(Plan(sketch, centroids, max(float(reach), 1.001), int(probes), shortlist, cost))
+            met = ((ratios <= reach) & (turns < probes)).mean(axis=0) @ sizes
+            # Measuring a candidate costs about 16 multiply-adds for each column.
+            overhead = meeting_cost(2 * len(centroids), rank) + shortlist * k * 16 * columns + projecting
+            settings = (max(float(reach), 1.001), int(probes), shortlist)
+            plans.append(Plan(sketch, centroids, *settings, meeting_cost(met, rank), overhead))
     return min(plans, key=lambda plan: plan.cost)

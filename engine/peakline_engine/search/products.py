@@ -7,7 +7,8 @@ import numpy as np
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner, spans
 from peakline_engine.search.index import Found, Index
-from peakline_engine.search.shortlist import TILE_ROWS, Shortlist, rank, squared_lengths, with_column
+from peakline_engine.search.shortlist import TILE_ROWS, Shortlist, rank
+from peakline_engine.search.tiles import Tile, squared_lengths, with_column
 
 _REGION_POINTS = 4096
 
@@ -41,8 +42,9 @@ class Products(Index):
         offsets, origin = queries.centred(slice(None), self.centre), np.zeros(self.space.columns, np.float32)
         shortlist, rows = Shortlist(len(queries), k + 9), np.arange(len(queries), dtype=np.int32)
         for start, stop in spans(len(self.space), TILE_ROWS):
-            tile = self.space.centred(slice(start, stop), self.centre)
-            shortlist.meet(offsets, rows, origin, with_column(tile, (1 - rounding) * squared_lengths(tile)), start)
+            points = self.space.centred(slice(start, stop), self.centre)
+            tile = Tile(with_column(points, (1 - rounding) * squared_lengths(points)))
+            shortlist.meet(offsets, rows, origin, tile, start)
         found = shortlist.finish(self.space, queries, own, k)
         in_doubt = shortlist.bounds - rounding * squared_lengths(offsets) <= found.squares[:, -1] * (1 + 1e-6)
         scan(self.space, queries, own, np.flatnonzero(in_doubt), found.points, found.squares)

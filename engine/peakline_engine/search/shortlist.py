@@ -5,29 +5,12 @@ import numpy as np
 from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
 from peakline_engine.search.index import Found
-from peakline_engine.lanes import LANES, below, first_lane
+from peakline_engine.search.tiles import Tile
+from peakline_engine.lanes import LANES, below, first_lane, prefetch
 from peakline_engine.selection import keep_least, sort_into, sorting_room, uint
 
 TILE_ROWS = 512
 _QUERIES_AT_ONCE = 384  # so that the scores stay in the cache
-
-
-@summing_kernel
-def squared_lengths(offsets: np.ndarray) -> np.ndarray:
-    lengths = np.empty(len(offsets))
-    for row in range(len(offsets)):
-        total = 0.0
-        for column in range(offsets.shape[1]):
-            total += np.float64(offsets[row, column]) ** 2
-        lengths[row] = total
-    return lengths
-
-
-def with_column(offsets: np.ndarray, last: np.ndarray | float) -> np.ndarray:
-    """`with_column(-2 * q, 1) @ with_column(x, |x|^2).T` is the squared distance less |q|^2, in one product."""
-    joined = np.empty((len(offsets), offsets.shape[1] + 1), np.float32)
-    joined[:, :-1], joined[:, -1] = offsets, last
-    return joined
 
 
 class Shortlist:
@@ -40,12 +23,15 @@ class Shortlist:
         self.counts = np.zeros(queries, np.int64)
         self.bounds = np.full(queries, np.inf)  # no point that was turned away scored less
 
-    def meet(self, queries: np.ndarray, rows: np.ndarray, origin: np.ndarray, tile: np.ndarray, first: int) -> None:
-        """Offer these queries the points from `first` on. `tile` has their offsets from `origin` and squares."""
+    def meet(self, queries: np.ndarray, rows: np.ndarray, origin: np.ndarray, tile: Tile, first: int) -> None:
+        """Offer these queries the tile's points, which are numbered from `first` and measured from `origin`."""
+        lists = (self.size, self.scores, self.points, self.counts, self.bounds)
         for start in range(0, len(rows), _QUERIES_AT_ONCE):
             part = rows[start : start + _QUERIES_AT_ONCE]
             left, shifts = _left_side(queries, part, origin)
-            _offer(part, left @ tile.T, shifts, first, self.size, self.scores, self.points, self.counts, self.bounds)
+            left = left if tile.basis is None else left @ tile.basis
+            for point in range(0, len(tile.points), TILE_ROWS):
+                _offer(part, left @ tile.points[point : point + TILE_ROWS].T, shifts, first + point, *lists)
 
     def finish(self, space: Space, queries: Space, own: np.ndarray, k: int) -> Found:
         """The nearest of each shortlist."""
@@ -129,6 +115,7 @@ def rank(
         locate(queries, row, query)
         for i in range(counts[row]):
             point = np.int64(candidates[row, i])
+            prefetch(space[0], space[1][candidates[row, min(i + 2, counts[row] - 1)]])
             squares[count], found[count] = min(squared_distance(space, point, query), 1e300), point
             count += point != own[row] and squares[count] <= bound
             if count == most or i == counts[row] - 1:

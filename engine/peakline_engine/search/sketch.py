@@ -6,7 +6,7 @@ import numpy as np
 
 from peakline_engine.jit import summing_kernel
 from peakline_engine.rows.space import Space
-from peakline_engine.search.shortlist import squared_lengths
+from peakline_engine.search.tiles import squared_lengths
 
 _FITTED_ROWS = 2048
 # What the projection drops of two close points is partly alike, so only part of it counts as distance.
