@@ -17,7 +17,7 @@ from peakline_engine.search import build_index, find_neighbours
 
 def recall(name, points):
     """Against scikit-learn's brute force, on 2,000 rows."""
-    runner, k = Runner(), parse_options({}).neighbour_count(len(points))
+    runner, k = Runner(), parse_options({}).neighbour_count(*points.shape)
     index = build_index(Space.of(points, "euclidean", runner), k, runner, "approximate")
     rows, ordered = np.random.default_rng(1).choice(len(points), 2000, replace=False), points[index.order]
     found = find_neighbours(index, k, runner)[0][rows]

@@ -19,6 +19,7 @@ class Graph:
     weights: np.ndarray  # float64: the copies of each row
     neighbours: np.ndarray  # int32, rows x k: nearest first, ties to the lower row, never the row itself
     distances: np.ndarray  # float32, rows x k: positive, in the space's units
+    search: str = "auto"  # the caller's choice, which further searches among these rows follow too
 
     def __len__(self) -> int:
         return len(self.neighbours)

@@ -18,7 +18,7 @@ def estimate_memory(rows: int, columns: int, itemsize: int, method: Method, thre
         index = rows * columns * 18
     else:
         index = min(rows, 4096) * columns * 12 * threads + (rows * 4 * min(columns + 1, 193) if kind is Cells else 0)
-    edges = rows * min(method.neighbour_count(max(rows, 1)), rows)
+    edges = rows * min(method.neighbour_count(max(rows, 1), columns), rows)
     graph = 8 * edges + rows * _BOOKKEEPING_BYTES
     # A search by shards first holds float64 squares.
     working = max(8 * edges, method.working_bytes(max(rows, 1), columns))

@@ -122,11 +122,11 @@ def _graph_of(
         space, weights, point_of = _distinct_points(rows, method, weights, runner)
         _require_points(len(space), method)
         space, scale = scaled(space, weights, method.auto_scale if method.scale == "auto" else method.scale, runner)
-    k = min(method.neighbour_count(len(space)), len(space) - 1)
+    k = min(method.neighbour_count(len(space), space.columns), len(space) - 1)
     with runner.stage("index"):
         index = build_index(space, k, runner, method.search)
     with runner.stage("search"):
-        graph = Graph(index.space, runner.take(weights, index.order), *find_neighbours(index, k, runner))
+        graph = Graph(index.space, runner.take(weights, index.order), *find_neighbours(index, k, runner), method.search)
     place = np.full(len(graph) + 1, -1, np.int32)  # the last entry keeps -1 as it is
     place[index.order] = np.arange(len(graph), dtype=np.int32)
     chosen = {"method": method.name, "neighbours": k, "scale": scale, "search": "exact", "recall": 1.0}

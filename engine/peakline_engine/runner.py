@@ -159,7 +159,7 @@ class Runner:
         return [outcome]
 
     def meanwhile(self, rows: int, step: Callable[..., Outcome], *args: Any) -> Callable[[], Outcome]:
-        """Start a step that cannot be split, beside what comes next, if its rows repay that. Call this for its outcome."""
+        """Start a serial step beside what comes next, if its rows repay that. Call the answer for its outcome."""
         if self.threads == 1 or rows <= BLOCK_ROWS:
             return partial(step, *args)
         future = _helpers(self.threads - 1).submit(step, *args)

@@ -6,14 +6,18 @@ import platform
 
 TRIM_SECONDS = 5.0
 _M_ARENA_MAX = -8
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def trim() -> None:
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 async def keep_trimmed() -> None:
     """Start it before the server's threads, which would otherwise each get a heap that cannot be trimmed fully."""
-    if platform.libc_ver()[0] != "glibc":
-        return
-    libc = ctypes.CDLL(None)
-    libc.mallopt(_M_ARENA_MAX, 1)
+    if _GLIBC:
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
     while True:
         await asyncio.sleep(TRIM_SECONDS)
-        await asyncio.to_thread(libc.malloc_trim, 0)
+        await asyncio.to_thread(trim)

@@ -59,7 +59,7 @@ class AdaptiveSpectral(Method):
             raise ValueError("max_clusters and peak_threshold help to find a count, but n_clusters gives it")
         return self
 
-    def neighbour_count(self, rows: int) -> int:
+    def neighbour_count(self, rows: int, columns: int) -> int:
         return max(list_length(rows) if rows <= MOST_NODES else 32, self.neighbours or 0)
 
     def working_bytes(self, rows: int, columns: int) -> int:
@@ -72,7 +72,7 @@ class AdaptiveSpectral(Method):
             best = self._best_trial(graph, density, runner)
         else:
             # Among very many rows, chance peaks outnumber real ones. So a sample chooses, and the whole graph is cut.
-            sample = _sample(graph, self.neighbour_count(MOST_NODES), runner)
+            sample = _sample(graph, self.neighbour_count(MOST_NODES, graph.space.columns), runner)
             model = self._best_trial(sample, self._density(sample, runner)[1], runner)
             k = self.neighbours or min(model.neighbours * len(graph) // len(sample), _NEIGHBOURS[-1])
             (best,) = self._trials(_embed(graph, density, k, runner), k, {model.clusters})
@@ -139,4 +139,4 @@ def _sample(graph: Graph, k: int, runner: Runner) -> Graph:
     """Rows are in spatial order, so even steps through them cover every cluster."""
     rows = np.arange(MOST_NODES) * len(graph) // MOST_NODES
     index = build_index(graph.space.subset(rows), k, runner, "exact")
-    return Graph(index.space, graph.weights[rows[index.order]], *index.search(k, runner))
+    return Graph(index.space, graph.weights[rows[index.order]], *index.search(k, runner), graph.search)

@@ -59,7 +59,7 @@ class Method(BaseModel):
         return {"method": self.name} | self.model_dump(exclude_unset=True)
 
     @abstractmethod
-    def neighbour_count(self, rows: int) -> int:
+    def neighbour_count(self, rows: int, columns: int) -> int:
         """How many neighbours `fit` needs for this many distinct rows. The graph cuts it to `rows - 1`."""
 
     @abstractmethod

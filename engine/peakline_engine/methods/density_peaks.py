@@ -36,7 +36,7 @@ class DensityPeaks(Method):
             raise ValueError("pair_share and cutoff_distance both set the cut-off: give one")
         return self
 
-    def neighbour_count(self, rows: int) -> int:
+    def neighbour_count(self, rows: int, columns: int) -> int:
         return list_length(rows)
 
     def working_bytes(self, rows: int, columns: int) -> int:

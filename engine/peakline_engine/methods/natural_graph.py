@@ -6,9 +6,10 @@ from scipy.sparse.csgraph import connected_components
 
 from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel
+from peakline_engine.means import cluster_means
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.options import MinClusterSize, Neighbours
-from peakline_engine.parts.kmeans import cluster_means, kmeans
+from peakline_engine.parts.kmeans import kmeans
 from peakline_engine.parts.labelling import UNLABELLED, heaviest, keep_largest, least_weight, vote
 from peakline_engine.parts.natural import most_natural_eigenvalue, mutual_neighbours, natural_eigenvalue
 from peakline_engine.parts.noise import flag_noise
@@ -26,12 +27,12 @@ class NaturalGraph(Method):
     neighbours: Neighbours = None
     min_cluster_size: MinClusterSize = None
 
-    def neighbour_count(self, rows: int) -> int:
+    def neighbour_count(self, rows: int, columns: int) -> int:
         most = most_natural_eigenvalue(rows)
         return max(self.neighbours or 2 * most, most)
 
     def working_bytes(self, rows: int, columns: int) -> int:
-        return rows * (150 + 8 * min(self.neighbours or self.neighbour_count(rows), rows))
+        return rows * (150 + 8 * min(self.neighbours or self.neighbour_count(rows, columns), rows))
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:
         eigenvalue = natural_eigenvalue(graph, runner)

@@ -28,7 +28,7 @@ class NaturalPeaks(Method):
     )
     min_cluster_size: MinClusterSize = None
 
-    def neighbour_count(self, rows: int) -> int:
+    def neighbour_count(self, rows: int, columns: int) -> int:
         return max(list_length(rows), self.neighbours or 0)
 
     def working_bytes(self, rows: int, columns: int) -> int:

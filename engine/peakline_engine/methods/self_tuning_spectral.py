@@ -26,7 +26,7 @@ class SelfTuningSpectral(Method):
     pair_share: PairShare = None
     scale_neighbour: int = Field(2, ge=1, le=256, description="The distance to this neighbour is a row's local scale.")
 
-    def neighbour_count(self, rows: int) -> int:
+    def neighbour_count(self, rows: int, columns: int) -> int:
         return max(list_length(4 * rows), self.neighbours or _USUAL_NEIGHBOURS, self.scale_neighbour)
 
     def working_bytes(self, rows: int, columns: int) -> int:

@@ -5,9 +5,10 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from peakline_engine.graph import Graph
+from peakline_engine.means import cluster_means
 from peakline_engine.parts.coarsening import coarsen
 from peakline_engine.parts.eigen import block_width, leading_vectors
-from peakline_engine.parts.kmeans import cluster_means, kmeans
+from peakline_engine.parts.kmeans import kmeans
 from peakline_engine.parts.labelling import keep_largest
 from peakline_engine.runner import Runner
 

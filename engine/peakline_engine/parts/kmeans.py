@@ -1,8 +1,8 @@
 """Weighted k-means for a few thousand points."""
 
 import numpy as np
-import scipy.sparse as sp
 
+from peakline_engine.means import cluster_means
 from peakline_engine.runner import Runner
 
 _MOST_ROUNDS = 100
@@ -14,12 +14,6 @@ def kmeans(points: np.ndarray, weights: np.ndarray, count: int, restarts: int, r
     weights = np.maximum(weights / weights.max(), 1e-20).astype(np.float32)
     runs = [_settle(padded, weights, _seeds(padded, weights, count, random), runner) for _ in range(restarts)]
     return min(runs, key=lambda run: run[0])[1]
-
-
-def cluster_means(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    masses = np.bincount(labels, weights)
-    shares = (weights / masses[labels]).astype(points.dtype)
-    return sp.csc_array((shares, labels, np.arange(len(labels) + 1)), (len(masses), len(labels))) @ points
 
 
 def _padded(points: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ def vote(graph: Graph, labels: np.ndarray, voters: np.ndarray, k: int, runner: R
     runner.blocks(_tally, len(graph), voters, k, labels.astype(np.int64), int(labels.max()) + 1, voted)
     left = np.flatnonzero(voted == UNLABELLED)
     if len(left):
-        voted[left] = voted[nearest_among(graph.space, np.flatnonzero(voted != UNLABELLED), left, runner)[0]]
+        voted[left] = voted[nearest_among(graph, np.flatnonzero(voted != UNLABELLED), left, runner)[0]]
     return voted
 
 
@@ -53,7 +53,7 @@ def keep_largest(
         )
     kept = np.isin(labels, heaviest(masses)[:count])
     strays = np.flatnonzero(~kept)
-    found, distances = nearest_among(graph.space, np.flatnonzero(kept), strays, runner)
+    found, distances = nearest_among(graph, np.flatnonzero(kept), strays, runner)
     gaps, joined = np.full(len(masses), np.inf, np.float32), np.arange(len(masses))
     np.minimum.at(gaps, labels[strays], distances)
     closest = distances == gaps[labels[strays]]

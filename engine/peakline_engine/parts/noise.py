@@ -46,7 +46,7 @@ def sparseness(density: np.ndarray, dimension: float, labels: np.ndarray, rule: 
     own = spread_of(density, labels)
     drops, measures = measure_clusters(density, dimension, labels, own)
     bent = np.copysign(np.log(np.abs(drops) + np.sqrt(drops * drops + 1)), drops)  # np.arcsinh is five times as slow
-    fitted = limits(measures, rule)
+    fitted = _limits(measures, own, rule)
     flagged = np.bincount(labels[bent > fitted.take(labels)], minlength=len(fitted))
     return bent - _past_own_tails(fitted, own, flagged).take(labels)
 
@@ -56,7 +56,7 @@ def background(density: np.ndarray, dimension: float, labels: np.ndarray, rule: 
     own = spread_of(density, labels)
     if _percentiles(_sampled(density), _OF_ALL)[-1] - own.median.min() < np.sinh(_BACKGROUND_GAP):
         return np.zeros(len(own.sizes), bool)
-    return limits(measure_clusters(density, dimension, labels, own)[1], rule) < 0
+    return (_limits(measure_clusters(density, dimension, labels, own)[1], own, rule) < 0) & ~_has_core(own)
 
 
 def _past_own_tails(limits: np.ndarray, own: Spread, flagged: np.ndarray) -> np.ndarray:
@@ -71,12 +71,18 @@ def _past_own_tails(limits: np.ndarray, own: Spread, flagged: np.ndarray) -> np.
     return np.maximum(limits, end, out=limits, where=beyond > 0)
 
 
-def limits(measures: Measures, rule: Rule) -> np.ndarray:
+def _limits(measures: Measures, own: Spread, rule: Rule) -> np.ndarray:
     """Under 0, most of the cluster is noise."""
     lowest = np.clip(0.1 / measures["flatness"], 0.5, 0.9)  # distances say less in many dimensions
     fitted = rule(measures)
     lowest[(fitted < 0) & (measures["all 50"] > _BACKGROUND_GAP)] = -np.inf
-    return np.clip(fitted, lowest, _HIGHEST_LIMIT).astype(np.float32)
+    limits = np.clip(fitted, lowest, _HIGHEST_LIMIT).astype(np.float32)
+    return np.where((limits < 0) & _has_core(own), np.arcsinh((own.median - own.highest) / 2), limits)
+
+
+def _has_core(own: Spread) -> np.ndarray:
+    """In many dimensions a small cluster can be the nearest to more noise rows than it has members."""
+    return own.highest - own.median > np.maximum(4 * (own.median - own.lowest), np.log(2))
 
 
 def too_sparse(sparseness: np.ndarray, sensitivity: float) -> np.ndarray:

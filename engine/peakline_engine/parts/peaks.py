@@ -8,7 +8,7 @@ from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel, summing_kernel
 from peakline_engine.parts.cutoff import cutoff_radius, density_within
 from peakline_engine.parts.nearest import nearest_among
-from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
+from peakline_engine.rows.space import Arrays, locate, squared_distance
 from peakline_engine.runner import Runner
 
 _MOST_SCANNED_QUERIES = 24  # more repay an index
@@ -48,7 +48,7 @@ def find_peaks(graph: Graph, density: np.ndarray, runner: Runner) -> Peaks:
     rank[order] = np.arange(rows)
     peaks = Peaks(density, order, rank, np.arange(rows), np.full(rows, np.inf))
     runner.blocks(_first_earlier, rows, graph.neighbours, graph.distances, rank, peaks.parent, peaks.separation)
-    _search_earlier(graph.space, peaks, np.flatnonzero(np.isinf(peaks.separation)), 0, rows, runner)
+    _search_earlier(graph, peaks, np.flatnonzero(np.isinf(peaks.separation)), 0, rows, runner)
     top = order[0]
     peaks.separation[top] = 0
     farthest = max(runner.blocks(_farthest, rows, graph.space.arrays, top))
@@ -56,20 +56,20 @@ def find_peaks(graph: Graph, density: np.ndarray, runner: Runner) -> Peaks:
     return peaks
 
 
-def _search_earlier(space: Space, peaks: Peaks, queries: np.ndarray, first: int, last: int, runner: Runner) -> None:
+def _search_earlier(graph: Graph, peaks: Peaks, queries: np.ndarray, first: int, last: int, runner: Runner) -> None:
     """Offer the ranks from `first` to `last` to the queries among them. Halving the range keeps this near n log n."""
     ranks = peaks.rank[queries]
     if len(queries) <= _MOST_SCANNED_QUERIES:
-        work = (space.arrays, peaks.order[first:last], queries, ranks - first)
+        work = (graph.space.arrays, peaks.order[first:last], queries, ranks - first)
         for found, distances in runner.blocks(_scan, last - first, *work, size=16384):
             _offer(peaks, queries, found, distances)
         return
     middle = (first + last) // 2
     later = queries[ranks >= middle]
     if len(later):
-        _offer(peaks, later, *nearest_among(space, np.sort(peaks.order[first:middle]), later, runner))
-    _search_earlier(space, peaks, queries[ranks < middle], first, middle, runner)
-    _search_earlier(space, peaks, later, middle, last, runner)
+        _offer(peaks, later, *nearest_among(graph, np.sort(peaks.order[first:middle]), later, runner))
+    _search_earlier(graph, peaks, queries[ranks < middle], first, middle, runner)
+    _search_earlier(graph, peaks, later, middle, last, runner)
 
 
 def _offer(peaks: Peaks, queries: np.ndarray, found: np.ndarray, distances: np.ndarray) -> None:

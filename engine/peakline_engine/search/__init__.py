@@ -3,10 +3,12 @@
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.cells import Cells
-from peakline_engine.search.index import Index, Neighbours
+from peakline_engine.search.index import Index
 from peakline_engine.search.products import Products
-from peakline_engine.search.shards import search_shards
+from peakline_engine.search.shards import find_neighbours
 from peakline_engine.search.tree import Tree
+
+__all__ = ["Cells", "Tree", "build_index", "find_neighbours", "index_type"]
 
 MOST_TREE_COLUMNS = 12
 _MOST_EXACT_WORK = 2.5e10  # pairs times columns: under a second of one core
@@ -23,11 +25,3 @@ def index_type(rows: int, columns: int, search: str) -> type[Index]:
 def build_index(space: Space, k: int, runner: Runner, search: str = "auto") -> Index:
     """The index that suits the space, made for searches of about `k` neighbours."""
     return index_type(len(space), space.columns, search)(space, k, runner)
-
-
-def find_neighbours(index: Index, k: int, runner: Runner) -> Neighbours:
-    """Each point's nearest others. An approximate search goes by shards here too, so that it finds the same ones."""
-    if runner.remote or index.recall is not None:
-        return search_shards(index, k, runner)
-    with runner.until(1.0):
-        return index.search(k, runner)

@@ -107,6 +107,7 @@ class Cells(Index):
             tiles = [tile.flattened() if flatten else tile for tile in self._make_tiles(place)]
             return tiles if all(tile.points.shape[1] <= WIDEST_SKETCH + 1 for tile in tiles) else []
 
+        self._tiles: dict[int, list[Tile]] = {}
         wanted = flatten or self.plan.centroids.shape[1] <= WIDEST_SKETCH
         self._tiles = dict(enumerate(runner.map(narrow_tiles, range(len(self._cells) * wanted))))
 

@@ -1,9 +1,9 @@
 """The centres of the approximate search's cells, and which cells a point probes."""
 
 import numpy as np
-import scipy.sparse as sp
 
 from peakline_engine.jit import kernel
+from peakline_engine.means import cluster_means
 from peakline_engine.runner import Runner, spans
 from peakline_engine.search.tiles import squared_lengths, with_column
 from peakline_engine.selection import keep_least, uint
@@ -19,7 +19,7 @@ def place_centroids(sample: np.ndarray, runner: Runner) -> tuple[np.ndarray, np.
         blocks = [(sample[start:stop], centroids) for start, stop in spans(len(sample), 1024)]
         cells = np.concatenate(runner.map(lambda block: nearest_cells(*block), blocks))
         _, cells, sizes = np.unique(cells, return_inverse=True, return_counts=True)
-        means = sp.csr_array((1 / sizes[cells].astype(np.float32), (cells, np.arange(len(cells))))) @ sample
+        means = cluster_means(sample, np.ones(len(cells)), cells)
         kept = sizes >= min(3, sizes.max())  # a stray point would keep a cell to itself
         centroids = means[kept]
     return centroids, sizes[kept] / sizes[kept].sum()

@@ -40,7 +40,7 @@ class Products(Index):
         # Shrinking the lengths by float32's worst rounding makes each score a lower bound.
         rounding = (self.space.columns + 8) * 2.0**-22
         offsets, origin = queries.centred(slice(None), self.centre), np.zeros(self.space.columns, np.float32)
-        shortlist, rows = Shortlist(len(queries), k + 9), np.arange(len(queries), dtype=np.int32)
+        shortlist, rows = Shortlist(len(queries), k + 8 + k // 4), np.arange(len(queries), dtype=np.int32)
         for start, stop in spans(len(self.space), TILE_ROWS):
             points = self.space.centred(slice(start, stop), self.centre)
             tile = Tile(with_column(points, (1 - rounding) * squared_lengths(points)))

@@ -53,14 +53,20 @@ class Visit:
         return rows[kept], found._replace(points=points, squares=found.squares[kept])
 
 
-def search_shards(index: Index, k: int, runner: Runner) -> Neighbours:
-    """As `index.search`, through the runner's executor."""
+def find_neighbours(index: Index, k: int, runner: Runner) -> Neighbours:
+    """Each point's nearest others. An approximate search goes by shards here too, so that it finds the same ones."""
+    count, shard_rows = len(index.space), max(_SHARD_BYTES // (4 * index.space.columns + 12 * k), 4 * k, 1024)
+    if k and (runner.remote or index.recall is not None):
+        _, shard_of = np.unique(index.starts[:-1] * -(-count // shard_rows) // count, return_inverse=True)
+        if shard_of.any():
+            return _search_shards(index, k, shard_of, shard_rows, runner)
+    with runner.until(1.0):
+        return index.search(k, runner)
+
+
+def _search_shards(index: Index, k: int, shard_of: np.ndarray, shard_rows: int, runner: Runner) -> Neighbours:
+    """`shard_of` has each region's shard."""
     space, count = index.space, len(index.space)
-    shard_rows = max(_SHARD_BYTES // (4 * space.columns + 12 * k), 4 * k, 1024)
-    _, shard_of = np.unique(index.starts[:-1] * -(-count // shard_rows) // count, return_inverse=True)
-    if not k or not shard_of.any():
-        with runner.until(1.0):
-            return index.search(k, runner)
     home = np.repeat(shard_of.astype(np.int32), np.diff(index.starts))
     neighbours, squares = np.empty((count, k), np.int32), np.empty((count, k))
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from peakline_engine.jit import kernel, summing_kernel
+from peakline_engine.lanes import LANES, below, first_lane, prefetch
 from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
 from peakline_engine.search.index import Found
 from peakline_engine.search.tiles import Tile
-from peakline_engine.lanes import LANES, below, first_lane, prefetch
 from peakline_engine.selection import keep_least, sort_into, sorting_room, uint
 
 TILE_ROWS = 512

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from peakline_engine.jit import kernel
+from peakline_engine.lanes import LANES
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.index import Found, Index
-from peakline_engine.lanes import LANES
 from peakline_engine.search.tree_order import tree_order
 from peakline_engine.search.tree_walk import walk
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from peakline_engine.jit import kernel
+from peakline_engine.lanes import LANES
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
-from peakline_engine.lanes import LANES
 from peakline_engine.selection import select, uint
 
 _TASK_POINTS = 32768

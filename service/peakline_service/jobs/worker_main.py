@@ -18,6 +18,7 @@ from numba.core import event
 from peakline_engine import describe, fit, warm_up
 from peakline_engine.errors import Cancelled, InvalidInput
 from peakline_engine.runner import Runner, one_blas_thread
+from peakline_service import heap
 from peakline_service.jobs.dask_link import DaskLink
 from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame
 from peakline_service.logs import start_logging, trace
@@ -42,7 +43,7 @@ def main(messages_fd: int, files_fd: int, flags_fd: int, slot: int, threads: int
     inbox, link = messages.makefile("rb"), DaskLink()
     while header := inbox.read(LENGTH.size):
         order: Order = pickle.loads(inbox.read(*LENGTH.unpack(header)))
-        report = _throttled(messages) if order.wants_progress else lambda stage, share: None
+        report = _reporter(order, messages)
         messages.sendall(_answer(order, files, link, Runner(threads, report, lambda: flags[slot] != 0)))
 
 
@@ -68,17 +69,20 @@ def _rows(order: Order, files: socket.socket) -> np.ndarray:
         return order.layout.view(file)
 
 
-def _throttled(messages: socket.socket) -> Callable[[str, float], None]:
+def _reporter(order: Order, messages: socket.socket) -> Callable[[str, float], None]:
     """Sends the start and end of each stage, and only some of the reports between."""
-    last, due = Report("", 0.0), 0.0
+    last, due, is_large = Report("", 0.0), 0.0, order.rows is None
 
     def report(stage: str, share: float) -> None:
         nonlocal last, due
         if (stage, share) != last and (stage != last.stage or share == 1 or time.monotonic() >= due):
+            if stage == "cluster" != last.stage and is_large:
+                heap.trim()  # the index was many small pieces, which the method's large arrays cannot reuse
             last, due = Report(stage, share), time.monotonic() + REPORT_SECONDS
-            messages.sendall(frame(last))
+            if order.wants_progress:
+                messages.sendall(frame(last))
 
-    return report
+    return report if order.wants_progress or is_large else lambda stage, share: None
 
 
 def _exit_with_server() -> None:

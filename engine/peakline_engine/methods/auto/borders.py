@@ -94,7 +94,7 @@ def _sum(
             inside[basin, GROWTH] += distances[row, k // 4] / radius
             inside[basin, CLOSEST] += distances[row, 0] / distances[row, k // 4]
         slot[basin] = -1
-        for border in range(first, count):
-            slot[ends[border, 1]] = -1
-            inside[basin, OUTWARD] += across[border, TIE]
+        for own in range(first, count):
+            slot[ends[own, 1]] = -1
+            inside[basin, OUTWARD] += across[own, TIE]
     return ends[1:count].copy(), across[1:count].copy()

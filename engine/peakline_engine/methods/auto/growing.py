@@ -37,7 +37,7 @@ def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: R
     children = merge(borders, order["always"] + order["over dimension"] / graph.dimension, runner)
     runner.report(0.7)
     links, measures = measure(graph, basins, borders, children, runner)
-    joins, apart = join_islands(graph.space.subset(basins.peaks), basins.density[basins.peaks], links, runner)
+    joins, apart = join_islands(graph, basins, links, runner)
     return Survey(basins, borders, graph.dimension, np.vstack([links, joins]), measures, apart)
 
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel
+from peakline_engine.methods.auto.basins import Basins
 from peakline_engine.methods.auto.hierarchy import LIMIT, parts
 from peakline_engine.parts.grouping import find_owner
 from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
@@ -13,13 +15,14 @@ from peakline_engine.search.index import take_roots
 _CANDIDATES, _MOST_FOR_ALL_PAIRS = 4, 128
 
 
-def join_islands(peaks: Space, density: np.ndarray, links: np.ndarray, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
-    """More links between the basins that have these peaks, and their evidence. An island's top peak stands for it."""
+def join_islands(graph: Graph, basins: Basins, links: np.ndarray, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
+    """More links between the basins, and their evidence. An island's top peak stands for it."""
+    peaks, density = graph.space.subset(basins.peaks), basins.density[basins.peaks]
     island = parts(links, np.ones(len(links), bool), len(peaks))
     owner = np.arange(len(peaks) - len(links))
     joins, lengths = np.empty((0, 2), np.int32), np.empty(0, np.float32)
     while len(tops := _tops(island, owner, density)) > 1:
-        ends, distances = _near_pairs(peaks.subset(tops), runner)
+        ends, distances = _near_pairs(peaks.subset(tops), graph.search, runner)
         order = np.argsort(distances, kind="stable")
         pairs = tops[ends[order]]
         used = _unite(island[pairs], owner)
@@ -28,10 +31,10 @@ def join_islands(peaks: Space, density: np.ndarray, links: np.ndarray, runner: R
     return joins[order], LIMIT + 1 + np.log(lengths[order] / lengths.min(initial=np.inf))
 
 
-def _near_pairs(tops: Space, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
+def _near_pairs(tops: Space, search: str, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
     if len(tops) <= _MOST_FOR_ALL_PAIRS:
         return _all_pairs(tops.arrays)
-    index = build_index(tops, _CANDIDATES, runner)
+    index = build_index(tops, _CANDIDATES, runner, search)
     found, distances = index.search(_CANDIDATES, runner)
     return np.column_stack([index.order.repeat(_CANDIDATES), index.order[found.ravel()]]), distances.ravel()
 

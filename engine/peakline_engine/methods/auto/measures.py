@@ -8,8 +8,23 @@ from peakline_engine.jit import inlined, kernel
 from peakline_engine.methods.auto import profiles
 from peakline_engine.methods.auto.basins import Basins
 from peakline_engine.methods.auto.borders import (
-    CLOSEST, COUNT, FLOOR, GROWTH, LENGTH, LENGTHS, LOG, LOG_SQUARE, MOMENT, MUTUAL, NEAR, OUTWARD, ROWS, SQUARE, TIE,
-    VOLUME, Borders,
+    CLOSEST,
+    COUNT,
+    FLOOR,
+    GROWTH,
+    LENGTH,
+    LENGTHS,
+    LOG,
+    LOG_SQUARE,
+    MOMENT,
+    MUTUAL,
+    NEAR,
+    OUTWARD,
+    ROWS,
+    SQUARE,
+    TIE,
+    VOLUME,
+    Borders,
 )  # fmt: skip
 from peakline_engine.methods.auto.merging import core_density
 from peakline_engine.methods.auto.sides import sum_merges

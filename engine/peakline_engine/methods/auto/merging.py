@@ -10,7 +10,6 @@ from peakline_engine.methods.auto.hierarchy import parts
 from peakline_engine.methods.auto.touching import Lists, join_lists, list_borders, touching
 from peakline_engine.parts.grouping import group_rows
 from peakline_engine.runner import Runner
-from peakline_engine.selection import uint
 
 _CORE, _WIDTH, _LOG_WIDTH, _LOG_VOLUME, _LOG_ROWS, _CHANCE = range(SQUARE + 1, SQUARE + 7)
 _TINY = np.float32(1e-45)
@@ -122,8 +121,8 @@ def _merge_all(
         a = fresh if fresh < count else heapq.heappop(heap)[1]
         fresh += 1
         while owner[a] == a and made < count - 1:
-            least, best = np.inf, uint(0)
-            for i in range(uint(touching(lists, a, owner, slot, others, sums))):
+            least, best = np.inf, 0
+            for i in range(touching(lists, a, owner, slot, others, sums)):
                 value = _separateness(groups, a, np.uint32(others[i]), sums[i, 0], sums[i, 1] + _TINY, degree, weights)
                 least, best = (value, i) if value < least else (least, best)
             if fresh <= count or (heap and least > heap[0][0]):

@@ -37,11 +37,14 @@ class Auto(Method):
                 raise ValueError(f"n_clusters conflicts with {option}: give only one of them")
         return self
 
-    def neighbour_count(self, rows: int) -> int:
+    def neighbour_count(self, rows: int, columns: int) -> int:
+        if columns > 3 and rows > 20_000:
+            return 20  # more cost much time and memory here, and find the same clusters
         return min(30, max(6, int(rows**0.5)))
 
     def working_bytes(self, rows: int, columns: int) -> int:
-        return rows * (320 if columns <= 2 else 620 if columns <= 4 else 950)  # basins touch more of their kind
+        per_tie = 9 if columns <= 2 else 20 if columns <= 4 else 31 if columns <= 12 else 42  # more basins touch
+        return rows * self.neighbour_count(rows, columns) * per_tie
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:
         order, rule = fitted_rows("order"), fitted_rule("evidence")

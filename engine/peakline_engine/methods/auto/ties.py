@@ -15,7 +15,8 @@ _DEEPEST_DROP = 2  # under its neighbours' density, so that an outlier does not 
 _SLOTS = 4096  # of a small hash table: the odd clash adds one common neighbour
 # The kernel is looked up by a float32 square's leading bits, from 2 ** -12 to 2 ** 6.
 _DROPPED_BITS, _FIRST_STEP, _LAST_STEP = 15, (127 - 12) << 8, (127 + 6) << 8
-_LOG_SQUARES = np.log((np.arange(2 * _FIRST_STEP + 1, 2 * _LAST_STEP + 2, 2, "i4") << _DROPPED_BITS - 1).view("f4"))
+_MIDDLES = np.arange(_FIRST_STEP, _LAST_STEP + 1, dtype=np.int32) << _DROPPED_BITS | 1 << _DROPPED_BITS - 1
+_LOG_SQUARES = np.log(_MIDDLES.view(np.float32))
 
 
 def weigh_ties(graph: Graph, own: np.ndarray, reach: float, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
@@ -75,8 +76,9 @@ def _tie(
             total, around, scale = 1e-30, 1e-30 * scales[row, 2], scales[row, 0]
             for rank in range(k):
                 other, distance = np.uint32(neighbours[row, rank]), distances[row, rank]
-                step = np.float32((distance * scale) * (distance * scales[other, 0])).view(np.int32) >> _DROPPED_BITS
-                tie = closeness[uint(min(max(step, _FIRST_STEP), _LAST_STEP) - _FIRST_STEP)]
+                square = np.float32((distance * scale) * (distance * scales[other, 0]))
+                step = min(max(int(square.view(np.int32)) >> _DROPPED_BITS, _FIRST_STEP), _LAST_STEP)
+                tie = closeness[uint(step - _FIRST_STEP)]
                 tie *= cubes[common[row - uint(first), rank]] * max(_ONE_WAY, np.float32(distance <= scales[other, 1]))
                 tie = ties[row, rank] = (tie + _WEAKEST_TIE) * np.float32(distance <= reach)
                 total, around = total + tie, around + np.float64(tie) * scales[other, 2]
