@@ -10,7 +10,9 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, f1_score
 
 from peakline_client import InvalidArgument
-from tests.shapes import BLOB_LABELS, BLOBS, blobs, same_partition
+from peakline_engine.methods.auto.measures import NAMES
+from peakline_engine.parts.rule import fitted_rule
+from tests.shapes import BLOB_LABELS, BLOBS, blobs, embeddings, same_partition
 
 RANDOM = np.random.default_rng(5)
 PAIRS = blobs([[0, 0], [3.2, 0], [30, 0], [35, 0], [0, 30], [8, 30]], 300)
@@ -44,6 +46,22 @@ def test_background_is_noise(client):
     moons, _ = make_moons(3000, noise=0.04, random_state=2)
     noise = client.cluster(np.vstack([moons, np.random.default_rng(2).uniform(-2, 3, (300, 2))])).noise
     assert f1_score(np.arange(3300) >= 3000, noise) > 0.85
+
+
+def test_the_tails_of_large_clean_blobs_are_not_noise(client):
+    assert client.cluster(blobs(20 * np.indices((3, 3)).reshape(2, -1).T, 20_000)).noise.mean() < 0.001
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wide_clusters_survive_the_noise_that_is_nearest_to_them(client, seed):
+    points, truth = embeddings(seed, noise_share=0.15)
+    noise = client.cluster(points).noise
+    assert noise[truth < 0].mean() > 0.9
+    assert max(noise[truth == label].mean() for label in range(truth.max() + 1)) < 0.1
+
+
+def test_the_fitted_rule_reads_the_measures_in_their_order():
+    assert fitted_rule("evidence").names == list(NAMES)
 
 
 def test_a_higher_resolution_only_divides_clusters(client):

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from peakline_engine import Cancelled, Runner, cluster, parse_options
 from peakline_engine.rows.space import Space
 from peakline_engine.search import build_index, find_neighbours
+from tests.shapes import embeddings
 
 
 def indexed(points, k, search="exact", metric="euclidean", threads=2):
@@ -99,6 +100,15 @@ def test_approximate_search_keeps_its_recall_across_shards():
     true_neighbours = brute_force(ordered[::30], ordered, 16, skip_self=False)[0][:, 1:]
     assert np.mean((neighbours[::30, :, None] == true_neighbours[:, None, :]).any(axis=2)) >= 0.95
     assert (np.diff(np.sort(neighbours)) > 0).all()
+
+
+@pytest.mark.parametrize("noise_share", [0, 0.05])
+def test_approximate_search_keeps_its_recall_where_each_cluster_has_its_own_directions(noise_share):
+    points = embeddings(0, rows=30_000, noise_share=noise_share)[0].astype(np.float32)
+    index, neighbours, _ = indexed(points, 15, "approximate")
+    ordered = points[index.order]
+    true_neighbours = brute_force(ordered[::60], ordered, 16, skip_self=False)[0][:, 1:]
+    assert np.mean((neighbours[::60, :, None] == true_neighbours[:, None, :]).any(axis=2)) >= 0.95
 
 
 def test_approximate_result_ignores_row_order_and_threads():
