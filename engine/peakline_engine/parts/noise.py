@@ -77,7 +77,7 @@ def _limits(measures: Measures, own: Spread, rule: Rule) -> np.ndarray:
     fitted = rule(measures)
     lowest[(fitted < 0) & (measures["all 50"] > _BACKGROUND_GAP)] = -np.inf
     limits = np.clip(fitted, lowest, _HIGHEST_LIMIT).astype(np.float32)
-    return np.where((limits < 0) & _has_core(own), np.arcsinh((own.median - own.highest) / 2), limits)
+    return np.where((limits < 0) & _has_core(own), np.arcsinh((own.median - own.highest) / 4), limits)
 
 
 def _has_core(own: Spread) -> np.ndarray:

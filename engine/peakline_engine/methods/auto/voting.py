@@ -6,8 +6,8 @@ from peakline_engine.jit import kernel
 from peakline_engine.methods.auto.hierarchy import Hierarchy
 from peakline_engine.runner import Runner, block_size
 
-ROUNDS = 4
-_UNANIMOUS = 0.999
+_MOST_ROUNDS = 10
+_SETTLED = 0.01  # a change of share
 
 
 def vote(
@@ -18,7 +18,7 @@ def vote(
     disputed[ends[np.not_equal(*cluster[ends.T])]] = True
     voters = np.flatnonzero(disputed.take(tree.basin))
     basin, rival, share = state = tree.basin.copy(), tree.basin.copy(), np.ones(len(tree.basin), np.float32)
-    for _ in range(ROUNDS):
+    for _ in range(_MOST_ROUNDS):
         if not len(voters):
             break
         outcome = np.empty(len(voters), np.int32), np.empty(len(voters), np.int32), np.empty(len(voters), np.float32)
@@ -93,9 +93,10 @@ def _record(
     new_rival: np.ndarray,
     new_share: np.ndarray,
 ) -> np.ndarray:
-    """Gives the next round's voters: those of the basins that were not unanimous."""
+    """Gives the next round's voters: those of the basins that have not settled."""
     disputed = np.zeros(len(cluster), np.bool_)
     for place, row in enumerate(voters):
+        moved = cluster[new_basin[place]] != cluster[basin[row]]
+        disputed[home[row]] |= moved or abs(new_share[place] - share[row]) > _SETTLED
         basin[row], rival[row], share[row] = new_basin[place], new_rival[place], new_share[place]
-        disputed[home[row]] |= share[row] < _UNANIMOUS or cluster[basin[row]] != cluster[home[row]]
     return voters[disputed[home[voters]]]
