@@ -93,6 +93,5 @@ def _extremes(start: int, stop: int, source: np.ndarray, rows: np.ndarray) -> tu
     for row in rows[start:stop]:
         for column in range(source.shape[1]):
             value = np.float64(source[row, column])
-            low[column] = value if value < low[column] else low[column]
-            high[column] = value if value > high[column] else high[column]
+            low[column], high[column] = np.minimum(value, low[column]), np.maximum(value, high[column])
     return low, high

@@ -1,6 +1,6 @@
 """Points as a view of the caller's rows, so that wide rows are never copied whole."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -56,7 +56,7 @@ class Space:
         """A space with the same units whose points are these coordinates."""
         count = len(coordinates)
         source, stretch = read_only(coordinates), np.ones(self.columns)
-        return replace(self, source=source, rows=np.arange(count), factors=np.ones(count), stretch=stretch)
+        return type(self)(source, np.arange(count), np.ones(count), stretch, self.metric, self.unit)
 
     def take(self, points: np.ndarray | slice, out: np.ndarray | None = None) -> np.ndarray:
         """Coordinates as float64."""
@@ -106,7 +106,8 @@ def squared_distance(space: Arrays, point: int, place: np.ndarray) -> float:
     """From a point to coordinates. In a `summing_kernel` it runs in vector lanes."""
     row, factor, total = np.uint64(space[1][point]), space[2][point], 0.0
     for column in range(len(place)):
-        total += _gap(space[0][row, column], factor, space[3][column], place[column]) ** 2
+        gap = _gap(space[0][row, column], factor, space[3][column], place[column])
+        total += gap * gap
     return total
 
 

@@ -10,7 +10,7 @@ from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.centroids import in_spatial_order, nearest_cells, probe_limits, squares_to, visitors
 from peakline_engine.search.index import Found, Index, Neighbours
-from peakline_engine.search.plan import CLEAR_SAVING, WIDEST_SKETCH, make_plan
+from peakline_engine.search.plan import CLEAR_SAVING, WIDEST_SKETCH, make_plan, widest_sketch
 from peakline_engine.search.products import Products, scan
 from peakline_engine.search.shortlist import TILE_ROWS, Shortlist
 from peakline_engine.search.tiles import Tile, meeting_cost, squared_lengths, with_column
@@ -28,9 +28,10 @@ class Cells(Index):
     def __init__(self, space: Space, k: int, runner: Runner) -> None:
         shuffle = np.random.default_rng(0).permutation(len(space))  # so that any run of points is a fair sample
         space = space.subset(shuffle)
+        widest = runner.meanwhile(len(space), widest_sketch, space)
         with runner.until(0.5):
             nearest, distances = _true_neighbours(space, min(4 * k, len(space) - 1), runner)
-        plan = make_plan(space, nearest[:_PLANNING_ROWS], k, runner)
+        plan = make_plan(space, widest(), nearest[:_PLANNING_ROWS], k, runner)
         centroids = in_spatial_order(plan.centroids)
 
         def assign(start: int, stop: int) -> np.ndarray:
@@ -46,12 +47,12 @@ class Cells(Index):
         self._cells = np.arange(len(self.plan.centroids))  # a part has only some
         judges = np.flatnonzero((by_cell >= _PLANNING_ROWS) & (by_cell < _SAMPLE_ROWS))
 
-        def judge() -> float:
+        def shortfall() -> float:
             _, found = self._search(self.space.subset(judges), judges, k, runner)
             self.recall = float(np.mean(found <= distances[by_cell[judges], k - 1, None]))
-            return self.recall
+            return _LEAST_RECALL - self.recall
 
-        self._meet_recall(judge, k, runner)
+        self._meet_recall(shortfall, k, runner)
         self.block_rows = int(np.clip(min(_BLOCK_COST / self.plan.cost, len(space) / 8), 256, 2048))
 
     def part(self, regions: np.ndarray, points: np.ndarray) -> Self:
@@ -111,7 +112,7 @@ class Cells(Index):
         wanted = flatten or self.plan.centroids.shape[1] <= WIDEST_SKETCH
         self._tiles = dict(enumerate(runner.map(narrow_tiles, range(len(self._cells) * wanted))))
 
-    def _meet_recall(self, judge: Callable[[], float], k: int, runner: Runner) -> None:
+    def _meet_recall(self, shortfall: Callable[[], float], k: int, runner: Runner) -> None:
         """With flat tiles while those cost less, and otherwise without."""
         plain, rows, rank = self.plan, len(self.space) / len(self._cells), self.plan.centroids.shape[1]
         saved = plain.meeting * (1 - meeting_cost(rows, rank, flat=True) / meeting_cost(rows, rank))
@@ -120,13 +121,13 @@ class Cells(Index):
             flat = sum(len(tile.points) for tiles in self._tiles.values() for tile in tiles if tile.basis is not None)
             self.plan = replace(plain, meeting=plain.meeting - saved * flat / len(self.space))
             while self.plan.cost < CLEAR_SAVING * plain.cost:
-                if judge() >= _LEAST_RECALL:
+                if (missing := shortfall()) <= 0:
                     return
-                self.plan = self.plan.harder()
+                self.plan = self.plan.harder(missing)
         self.plan = plain
         self._keep_tiles(False, runner)
-        while judge() < _LEAST_RECALL and self.plan.shortlist * k <= len(self.space):
-            self.plan = self.plan.harder()
+        while (missing := shortfall()) > 0 and self.plan.shortlist * k <= len(self.space):
+            self.plan = self.plan.harder(missing)
 
 
 def _true_neighbours(space: Space, k: int, runner: Runner) -> Neighbours:
@@ -138,7 +139,7 @@ def _true_neighbours(space: Space, k: int, runner: Runner) -> Neighbours:
         found = share.search_block(sample, np.full(len(sample), -1), k + 1)
         return found.points + start, found.squares
 
-    parts = runner.blocks(among, len(space), size=-(-len(space) // (2 + len(space) // 131072 * 2)))
+    parts = runner.blocks(among, len(space), size=-(-len(space) // (4 + len(space) // 131072 * 2)))
     found, squares = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
     best = np.argsort(squares, axis=1, kind="stable")[:, 1 : k + 1]  # each finds itself first
     return np.take_along_axis(found, best, axis=1), np.sqrt(np.take_along_axis(squares, best, axis=1)).astype(

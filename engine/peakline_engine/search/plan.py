@@ -36,10 +36,12 @@ class Plan:
     def cost(self) -> float:
         return self.meeting + self.overhead
 
-    def harder(self) -> Self:
-        reach, probes = self.reach * 1.15 - 0.14, self.probes + 1 + self.probes // 4
-        costs = (self.meeting * 1.2, self.overhead * 1.3)
-        return type(self)(self.sketch, self.centroids, reach, probes, self.shortlist * 1.3, *costs)
+    def harder(self, shortfall: float) -> Self:
+        """A whole step gains about 0.02 of recall."""
+        step = min(max(shortfall / 0.02 + 0.2, 0.4), 1)
+        reach, probes = self.reach + step * (self.reach * 0.15 - 0.14), self.probes + 1 + int(step * self.probes / 4)
+        costs = (self.meeting * 1.2**step, self.overhead * 1.3**step)
+        return type(self)(self.sketch, self.centroids, reach, probes, self.shortlist * 1.3**step, *costs)
 
 
 class _Routes(NamedTuple):
@@ -52,9 +54,14 @@ class _Routes(NamedTuple):
     homes: np.ndarray  # the cell of each true neighbour
 
 
-def make_plan(space: Space, nearest: np.ndarray, k: int, runner: Runner) -> Plan:
+def widest_sketch(space: Space) -> Sketch:
+    centre = middle(space)
+    return Sketch(centre, main_directions(space, centre, _ranks(space).max(initial=1)))
+
+
+def make_plan(space: Space, widest: Sketch, nearest: np.ndarray, k: int, runner: Runner) -> Plan:
     """`nearest` lists true neighbours of the space's first points: several times `k`, to hold the likely intruders."""
-    *narrower, (sketch, places) = _sketches(space, nearest, k, runner)
+    *narrower, (sketch, places) = _sketches(space, widest, nearest, k, runner)
     routes = _routes(space, nearest[:, :k], sketch, runner)
     best = _cheapest(routes, sketch, places)
     # A narrower sketch gets cells of its own only if it would pay well with those of the widest.
@@ -65,25 +72,28 @@ def make_plan(space: Space, nearest: np.ndarray, k: int, runner: Runner) -> Plan
     return best
 
 
-def _sketches(space: Space, nearest: np.ndarray, k: int, runner: Runner) -> Iterator[tuple[Sketch, np.ndarray]]:
+def _ranks(space: Space) -> np.ndarray:
+    return _RANKS[space.columns >= 2 * _RANKS]
+
+
+def _sketches(
+    space: Space, widest: Sketch, nearest: np.ndarray, k: int, runner: Runner
+) -> Iterator[tuple[Sketch, np.ndarray]]:
     """Those that can reach the recall, each with the places that it gives the true neighbours.
 
     They widen until the shortest shortlist is enough.
     """
-    ranks = _RANKS[space.columns >= 2 * _RANKS]
-    centre = middle(space)
-    basis = main_directions(space, centre, ranks.max(initial=1))
-    widest = Sketch(centre, basis)
+    ranks = _ranks(space)
     by_block = runner.blocks(
         lambda start, stop: widest.places(space, slice(start, stop), nearest[start:stop], ranks), len(nearest), size=16
     )
     for rank, places in zip(ranks, np.concatenate(by_block, axis=1)[:, :, :k], strict=True):
         enough = [np.mean(places < shortlist * k) > (1 + 2 * _PLANNED_RECALL) / 3 for shortlist in _SHORTLISTS]
         if any(enough):
-            yield Sketch(centre, np.ascontiguousarray(basis[:, :rank])), places
+            yield widest.narrowed(rank), places
         if all(enough):
             return
-    yield Sketch(centre), np.arange(k)[None]
+    yield Sketch(widest.centre), np.arange(k)[None]
 
 
 def _routes(space: Space, nearest: np.ndarray, sketch: Sketch, runner: Runner) -> _Routes:

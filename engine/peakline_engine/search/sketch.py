@@ -28,6 +28,9 @@ class Sketch:
         # Less than this is float32's rounding, which would swamp the distances between close points.
         return projected, _DROPPED_SHARE * np.maximum(whole * (1 - 1e-5) - squared_lengths(projected), 0)
 
+    def narrowed(self, rank: int) -> "Sketch":
+        return Sketch(self.centre, None if self.basis is None else self.basis[:, :rank].copy())
+
     def places(self, space: Space, queries: slice, nearest: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         """Where each query's listed points come in its list when sorted in the sketch, as (rank, query, point)."""
         scores = _scores(self.project(space, queries)[0], *self.project(space, nearest.ravel()), ranks)
