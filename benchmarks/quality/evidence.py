@@ -36,7 +36,7 @@ def train(examples: list[Example], weights: np.ndarray, plan: Plan = PLAN) -> Ru
     active = [one.best | np.isnan(one.measures[:, 0]) for one in examples]
     for round_ in range(_ROUNDS):
         for links, one in zip(active, examples, strict=True):
-            links |= rule.of_table(one.measures) > (_IN_DOUBT if round_ else -0.5)
+            links |= rule(one.measures) > (_IN_DOUBT if round_ else -0.5)
         batch, table = _batch(examples, active, weights)
         weighed = ~np.isnan(table[:, 0])
         rule = rule if round_ else bent(rule, table[weighed], plan)

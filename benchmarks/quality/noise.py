@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.quality.ascent import Plan, ascend, bent
 from benchmarks.quality.examples import Surveyed
-from peakline_engine.parts.noise import measure_clusters, spread_of
-from peakline_engine.parts.rule import Measures, Rule
+from peakline_engine.parts.rule import Rule
+from peakline_engine.parts.spread import NAMES, measure_clusters, spread_of
 
 PLAN = Plan(bends=32, steps=1600, rate=0.02, decay=1e-5, blur=0.02)
 _MISSED = 1.5  # the cost of a noise row that is spared, where a member that is flagged costs 1
@@ -15,7 +15,7 @@ _LIMITS = np.arange(-2.5, 3.6, 0.04)
 
 
 class Example(NamedTuple):
-    measures: Measures
+    measures: np.ndarray
     slopes: np.ndarray  # for each cluster, the objective's slope at each of the limits
 
 
@@ -40,8 +40,8 @@ def example(found: Surveyed, labels: np.ndarray) -> Example:
 
 
 def train(examples: list[Example], weights: np.ndarray, plan: Plan = PLAN) -> Rule:
-    names = list(examples[0].measures)
-    table = np.vstack([np.column_stack(list(one.measures.values())) for one in examples])
+    names = list(NAMES)
+    table = np.vstack([one.measures for one in examples])
     slopes = np.vstack([one.slopes * weight for one, weight in zip(examples, weights, strict=True)])
     start = Rule(names, -np.inf, np.inf, np.zeros((len(names), 1)), np.array([1.5]), np.ones(1))
 

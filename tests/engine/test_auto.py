@@ -10,7 +10,8 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, f1_score
 
 from peakline_client import InvalidArgument
-from peakline_engine.methods.auto.measures import NAMES
+from peakline_engine.methods.auto import measures
+from peakline_engine.parts import spread
 from peakline_engine.parts.rule import fitted_rule
 from tests.shapes import BLOB_LABELS, BLOBS, blobs, embeddings, same_partition
 
@@ -60,8 +61,9 @@ def test_wide_clusters_survive_the_noise_that_is_nearest_to_them(client, seed):
     assert max(noise[truth == label].mean() for label in range(truth.max() + 1)) < 0.1
 
 
-def test_the_fitted_rule_reads_the_measures_in_their_order():
-    assert fitted_rule("evidence").names == list(NAMES)
+def test_the_fitted_rules_read_the_measures_in_their_order():
+    assert fitted_rule("evidence").names == list(measures.NAMES)
+    assert fitted_rule("noise").names == list(spread.NAMES)
 
 
 def test_a_higher_resolution_only_divides_clusters(client):

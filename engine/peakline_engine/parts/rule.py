@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-Measures = dict[str, np.ndarray]
-
 
 class Rule(NamedTuple):
     """A linear form, plus or minus a few more that count only where they are positive."""
@@ -20,10 +18,8 @@ class Rule(NamedTuple):
     offsets: np.ndarray
     signs: np.ndarray
 
-    def __call__(self, measures: Measures) -> np.ndarray:
-        return self.of_table(np.array([measures[name] for name in self.names], np.float32).T)
-
-    def of_table(self, table: np.ndarray) -> np.ndarray:
+    def __call__(self, table: np.ndarray) -> np.ndarray:
+        """Of each row of measures, in the order of `names`."""
         forms = np.minimum(np.maximum(table, self.low), self.high) @ self.weights + self.offsets
         np.maximum(forms[:, 1:], 0, out=forms[:, 1:])
         return forms @ self.signs

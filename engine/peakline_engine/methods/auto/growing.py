@@ -43,7 +43,7 @@ def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: R
 
 def judge(found: Survey, rule: Rule, runner: Runner) -> Hierarchy:
     merges = found.measures
-    judged = runner.blocks(lambda start, stop: rule.of_table(merges[start:stop]).clip(-LIMIT, LIMIT), len(merges))
+    judged = runner.blocks(lambda start, stop: rule(merges[start:stop]).clip(-LIMIT, LIMIT), len(merges))
     evidence = np.concatenate([*judged, found.apart])
     basin, rows = found.basins.of_row, found.borders.inside[:, ROWS].copy()
     dimension = np.array([found.dimension])
