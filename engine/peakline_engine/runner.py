@@ -119,7 +119,13 @@ class Runner:
         started = time.perf_counter()
         self._stage, self._done = name, 0.0
         self.report(0.0)
-        yield
+        try:
+            yield
+        except SystemError as error:  # numba wraps a Ctrl-C that comes while a kernel returns its arrays
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            raise (cause if isinstance(cause, KeyboardInterrupt) else error) from None
         self.report(1.0)
         self.seconds[name] = time.perf_counter() - started
 
@@ -143,7 +149,7 @@ class Runner:
         return list(self.each(work, items))
 
     def each(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
-        """As `map`, for outcomes that should not all be held at once."""
+        """As `map`, but gives each outcome in its turn, so that a quick reader need not hold them all."""
         return self._counted(self._on_threads(work, items), len(items))
 
     def spread(self, tasks: Sequence[Task]) -> Iterator[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.centroids import in_spatial_order, nearest_cells, probe_limits, squares_to, visitors
-from peakline_engine.search.index import Found, Index, Neighbours
+from peakline_engine.search.index import Found, Index, Neighbours, take_roots
 from peakline_engine.search.plan import CLEAR_SAVING, WIDEST_SKETCH, make_plan, widest_sketch
 from peakline_engine.search.products import Products, scan
 from peakline_engine.search.shortlist import TILE_ROWS, Shortlist
@@ -32,7 +32,7 @@ class Cells(Index):
         with runner.until(0.5):
             nearest, distances = _true_neighbours(space, min(4 * k, len(space) - 1), runner)
         plan = make_plan(space, widest(), nearest[:_PLANNING_ROWS], k, runner)
-        centroids = in_spatial_order(plan.centroids)
+        centroids, gaps = in_spatial_order(plan.centroids)
 
         def assign(start: int, stop: int) -> np.ndarray:
             return nearest_cells(plan.sketch.project(space, slice(start, stop))[0], centroids)
@@ -43,7 +43,7 @@ class Cells(Index):
         self.plan = replace(plan, centroids=centroids[sizes > 0])
         self.block_rows = 256
         self.order, self.space = shuffle[by_cell].astype(np.int32), space.subset(by_cell)
-        self.starts = np.append(0, np.cumsum(sizes[sizes > 0]))
+        self.starts, self.gaps = np.append(0, np.cumsum(sizes[sizes > 0])), gaps[sizes > 0]
         self._cells = np.arange(len(self.plan.centroids))  # a part has only some
         judges = np.flatnonzero((by_cell >= _PLANNING_ROWS) & (by_cell < _SAMPLE_ROWS))
 
@@ -142,6 +142,6 @@ def _true_neighbours(space: Space, k: int, runner: Runner) -> Neighbours:
     parts = runner.blocks(among, len(space), size=-(-len(space) // (4 + len(space) // 131072 * 2)))
     found, squares = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
     best = np.argsort(squares, axis=1, kind="stable")[:, 1 : k + 1]  # each finds itself first
-    return np.take_along_axis(found, best, axis=1), np.sqrt(np.take_along_axis(squares, best, axis=1)).astype(
-        np.float32
-    )
+    distances = np.empty(best.shape, np.float32)
+    take_roots(0, len(best), np.take_along_axis(squares, best, axis=1), distances)
+    return np.take_along_axis(found, best, axis=1), distances

@@ -36,16 +36,20 @@ def squares_to(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     return with_column(with_column(points, 1), lengths) @ with_column(_right_side(centroids), 1).T
 
 
-def in_spatial_order(centroids: np.ndarray) -> np.ndarray:
-    """In the order in which Prim's spanning tree reaches them, which keeps each cluster's cells together."""
-    gaps, order = np.full(len(centroids), np.inf, np.float32), [0]
+def in_spatial_order(centroids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In the order in which Prim's spanning tree reaches them, which keeps each cluster's cells together.
+
+    Also each one's squared distance from the nearest before it.
+    """
+    gaps, order, reached_at = np.full(len(centroids), np.inf, np.float32), [0], [np.inf]
     right, reached = _right_side(centroids), np.zeros(len(centroids), bool)
     while len(order) < len(centroids):
         last = order[-1]
         reached[last] = True
         np.minimum(gaps, right @ np.append(centroids[last], np.float32(1)) + right[last, -1], out=gaps)
         order.append(int(np.where(reached, np.inf, gaps).argmin()))
-    return centroids[order]
+        reached_at.append(gaps[order[-1]])
+    return centroids[order], np.array(reached_at)
 
 
 def _right_side(centroids: np.ndarray) -> np.ndarray:

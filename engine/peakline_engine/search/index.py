@@ -33,6 +33,7 @@ class Index(ABC):
     space: Space
     order: np.ndarray
     starts: np.ndarray  # of its regions, which are runs of close points, and then the end
+    gaps: np.ndarray | None = None  # how far each region lies from those before it, if that is known
     block_rows: int
     recall: float | None = None  # estimated on a sample; None where the search is exact
 

@@ -55,13 +55,24 @@ class Visit:
 
 def find_neighbours(index: Index, k: int, runner: Runner) -> Neighbours:
     """Each point's nearest others. An approximate search goes by shards here too, so that it finds the same ones."""
-    count, shard_rows = len(index.space), max(_SHARD_BYTES // (4 * index.space.columns + 12 * k), 4 * k, 1024)
-    if k and (runner.remote or index.recall is not None):
-        _, shard_of = np.unique(index.starts[:-1] * -(-count // shard_rows) // count, return_inverse=True)
-        if shard_of.any():
-            return _search_shards(index, k, shard_of, shard_rows, runner)
+    shard_rows = max(_SHARD_BYTES // (4 * index.space.columns + 12 * k), 4 * k, 1024)
+    if k and (runner.remote or index.recall is not None) and (shard_of := _shards(index, shard_rows)).any():
+        return _search_shards(index, k, shard_of, shard_rows, runner)
     with runner.until(1.0):
         return index.search(k, runner)
+
+
+def _shards(index: Index, shard_rows: int) -> np.ndarray:
+    """Each region's shard. Even shards end at the widest gap nearby, so that few points must visit another."""
+    starts, count = index.starts[:-1], len(index.space)
+    shards = -(-count // shard_rows)
+    position = starts * shards / count
+    begins = np.diff(position // 1, prepend=0) > 0
+    if index.gaps is not None:
+        for even in np.flatnonzero(begins):
+            near = np.flatnonzero((np.abs(position - position[even]) < 1 / 3) & (starts > 0))
+            begins[even], begins[near[index.gaps[near].argmax()]] = False, True
+    return np.cumsum(begins)
 
 
 def _search_shards(index: Index, k: int, shard_of: np.ndarray, shard_rows: int, runner: Runner) -> Neighbours:

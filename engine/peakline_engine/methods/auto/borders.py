@@ -65,7 +65,7 @@ def _sum(
     for basin in range(start, stop):
         first, slot[basin], across[0] = count, 0, 0
         for place in range(starts[basin], starts[basin + 1]):
-            row, volume, lengths = np.uint32(members[place]), 0.0, 0.0
+            row, volume, lengths = np.uint32(members[place]), 1e-30, 1e-30  # a row that has no tie may be tied to
             linear, radius = sides[row, 0], sides[row, 1]
             longest = np.float32(1000) * sides[neighbours[row, 0], 1]  # or an outlier's distances would swamp the sums
             for rank in range(uint(k)):
