@@ -1,7 +1,10 @@
 """`peakline cluster`: read a file, cluster its rows through the client, and show and write the result."""
 
-from contextlib import ExitStack, nullcontext
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from threading import Timer
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,6 +20,11 @@ from peakline_service.files.destination import check_destinations, replacing
 from peakline_service.files.formats import ReadOptions, format_of
 from peakline_service.files.reading import read_rows
 from peakline_service.server import private_server
+
+QUIET_SECONDS = 5.0
+"""A private server that takes longer is either compiling or has a large job."""
+
+STILL_WORKING = "Still working. The first run also compiles, for about a minute; later runs reuse that."
 
 
 @reading_options
@@ -59,8 +67,7 @@ def cluster(
 
         with (
             progress_bar("connecting" if connection.address else "starting a server") as on_progress,
-            nullcontext() if connection.address else private_server() as private,
-            Client(private) if private else connection.client() as client,
+            connection.client() if connection.address else _private_client() as client,
         ):
             result = client.cluster(
                 rows.points, sample_weight=rows.weights, timeout=timeout, on_progress=on_progress, **clustering
@@ -79,3 +86,15 @@ def cluster(
             with replacing(linkage) as draft:
                 np.savetxt(draft, result.linkage, "%.17g", ",")
             say(f"Wrote {linkage}.")
+
+
+@contextmanager
+def _private_client() -> Iterator[Client]:
+    # Not `say`, which would write over the progress bar.
+    timer = Timer(QUIET_SECONDS, lambda: print(STILL_WORKING, file=sys.stderr))
+    with private_server() as address, Client(address) as client:
+        timer.start()
+        try:
+            yield client
+        finally:
+            timer.cancel()

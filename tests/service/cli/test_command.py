@@ -9,8 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
+from typer.testing import CliRunner
 
 from peakline_engine import option_fields
+from peakline_service.cli import app
+from peakline_service.cli.cluster import STILL_WORKING
 from tests.service.cli.tables import POINTS, lines, save
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "data" / "shapes.csv"
@@ -20,9 +23,15 @@ CLUSTER = [sys.executable, "-m", "peakline_service", "cluster"]
 def test_the_example_on_a_private_server(tmp_path, monkeypatch):
     monkeypatch.delenv("PEAKLINE_ADDRESS", raising=False)
     done = subprocess.run([*CLUSTER, EXAMPLE, "-o", tmp_path / "out.csv"], capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0 and done.stderr in ("", f"{STILL_WORKING}\n")
     shapes = pd.read_csv(tmp_path / "out.csv").query("shape != 'background'")
     assert adjusted_rand_score(shapes["shape"], shapes["label"]) > 0.95
+
+
+def test_a_slow_private_server_says_that_it_may_be_compiling(monkeypatch):
+    monkeypatch.setattr(sys.modules["peakline_service.cli.cluster"], "QUIET_SECONDS", 0)
+    outcome = CliRunner().invoke(app, ["cluster", str(EXAMPLE)], env={"PEAKLINE_ADDRESS": None})
+    assert (outcome.exit_code, outcome.stderr) == (0, f"{STILL_WORKING}\n")
 
 
 def test_a_terminal_gets_a_progress_bar(server):
