@@ -10,8 +10,8 @@ from peakline_client import Client
 from peakline_client.dataset_calls import DEFAULT_PRODUCER
 from peakline_service.cli.options import File, reading_options
 from peakline_service.cli.show import counted, progress_bar, say, show_table
-from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, name_list, rows_like
-from peakline_service.files.columns import find_columns
+from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, rows_like
+from peakline_service.files.columns import find_column
 from peakline_service.files.formats import FileError, ReadOptions
 from peakline_service.files.table import Table
 
@@ -52,8 +52,7 @@ def append(
     client: Client,
 ) -> None:
     """Add the rows of a file."""
-    if ids:
-        reading = replace(reading, exclude=",".join(filter(None, [reading.exclude, name_list([ids])])))
+    reading = replace(reading, ids=ids)
     known_names = client.describe_dataset(dataset).column_names
     with rows_like(known_names, file, reading, geographic=geographic) as (rows, names), progress_bar("appending"):
         end = client.append(
@@ -116,7 +115,7 @@ def delete(
 
 def _texts(table: Table, name: str) -> np.ndarray:
     """Ids stay text, so that 007 keeps its zeros and every file gives the same kind."""
-    (column,) = find_columns(name_list([name]), table.columns)
+    column = find_column(name, table.columns)
     if blank := table.count(f"coalesce({column.text}, '') = ''"):
         raise FileError(f"the column {column.title!r} lacks an id in {counted(blank, 'row')}")
     return np.array([text for (text,) in table.fetch(f"SELECT {column.text} FROM cells")], object)

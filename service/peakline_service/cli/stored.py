@@ -1,9 +1,7 @@
 """What the commands on stored datasets and jobs share."""
 
-import csv
 import functools
 import inspect
-import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -48,21 +46,13 @@ def rows_like(
     """A file's rows and its columns' names, if it has any. Columns that a dataset already has are found by name."""
     by_name = known_names and not reading.columns and format_of(file) != "npy"
     if by_name:
-        titles = dict.fromkeys(re.sub(r"\[\d+\]$", "", name) for name in known_names)
-        reading = replace(reading, columns=name_list(list(titles)))
+        reading = replace(reading, axes=known_names)
 
     # Columns found by name keep the dataset's order, even if that has longitude first.
     with read_rows(file, reading, geographic=geographic and not by_name) as rows:
         show_rows(rows, geographic=geographic)
         unnamed = all(re.fullmatch(r"column\d+", title) for title, _ in rows.used)
         yield rows, [] if by_name or unnamed else rows.axes
-
-
-def name_list(names: list[str]) -> str:
-    """As --columns and --exclude take them."""
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(names)
-    return line.getvalue()
 
 
 def moment(time: datetime | None) -> str:

@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,9 +26,8 @@ def choose_columns(
 ) -> tuple[dict[Column, np.ndarray], dict[Column, str]]:
     """The columns to cluster with their numbers, in order, and the other columns with the reason for each."""
     columns = cells.table.columns
-    left_out = dict.fromkeys(find_columns(options.exclude, columns), "excluded")
-    left_out |= dict.fromkeys(weight_column(options, columns), "weights")
-    named = find_columns(options.columns, columns)
+    left_out = set_aside(options, columns)
+    named = find_columns(options.columns, columns) or _columns_of_axes(options.axes, columns)
     if geographic and not named:
         named = _named_coordinates([column for column in columns if column not in left_out])
     if named:
@@ -43,20 +43,30 @@ def choose_columns(
     return used, left_out
 
 
+def set_aside(options: ReadOptions, columns: list[Column]) -> dict[Column, str]:
+    """The columns that options keep from being clustered, with the reason for each."""
+    reasons = dict.fromkeys(find_columns(options.exclude, columns), "excluded")
+    reasons |= dict.fromkeys(weight_column(options, columns), "weights")
+    return reasons | ({find_column(options.ids, columns): "ids"} if options.ids else {})
+
+
 def find_columns(names: str | None, columns: list[Column]) -> list[Column]:
-    """The columns in a comma-separated list. Letter case matters only where it tells two columns apart."""
+    """The columns in a comma-separated list."""
     if not names:
         return []
     whole = any(column.title == names for column in columns)
-    found = []
-    for name in [names] if whole else next(csv.reader([names.replace("\n", " ")], skipinitialspace=True)):
-        matches = [column for column in columns if column.title == name.strip()]
-        matches = matches or [column for column in columns if _fold(column.title) == _fold(name)]
-        if len(matches) != 1:
-            titles = ", ".join(repr(column.title) for column in columns[:30]) + ", ..." * (len(columns) > 30)
-            raise FileError(f"{'several columns are' if matches else 'no column is'} named {name!r} among {titles}")
-        found.append(matches[0])
-    return found
+    listed = [names] if whole else next(csv.reader([names.replace("\n", " ")], skipinitialspace=True))
+    return [find_column(name, columns) for name in listed]
+
+
+def find_column(name: str, columns: list[Column]) -> Column:
+    """Letter case matters only where it tells two columns apart."""
+    matches = [column for column in columns if column.title == name.strip()]
+    matches = matches or [column for column in columns if _fold(column.title) == _fold(name)]
+    if len(matches) != 1:
+        titles = ", ".join(repr(column.title) for column in columns[:30]) + ", ..." * (len(columns) > 30)
+        raise FileError(f"{'several columns are' if matches else 'no column is'} named {name!r} among {titles}")
+    return matches[0]
 
 
 def weight_column(options: ReadOptions, columns: list[Column]) -> list[Column]:
@@ -64,6 +74,16 @@ def weight_column(options: ReadOptions, columns: list[Column]) -> list[Column]:
     if len(found := find_columns(options.weights, columns)) > 1:
         raise FileError("--weights takes one column")
     return found
+
+
+def _columns_of_axes(axes: Sequence[str], columns: list[Column]) -> list[Column]:
+    """`v[0]` is a column of that name, or else part of the column of lists `v`."""
+    titles = {_fold(column.title) for column in columns}
+    names = []
+    for axis in axes:
+        of_lists = re.sub(r"\[\d+\]$", "", axis)
+        names.append(of_lists if _fold(axis) not in titles and _fold(of_lists) in titles else axis)
+    return [find_column(name, columns) for name in dict.fromkeys(names)]
 
 
 def _fold(name: str) -> str:

@@ -1,5 +1,6 @@
 """The kinds of file that are read and written, and what a user can say about one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -31,6 +32,8 @@ class ReadOptions:
     columns: str | None = None  # names, separated by commas
     exclude: str | None = None
     weights: str | None = None  # the name of one column
+    ids: str | None = None  # likewise
+    axes: Sequence[str] = ()  # what a dataset calls its columns, which stands in for `columns`
     delimiter: str | None = None
     decimal: str | None = None
     header: bool | None = None

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from peakline_service.files.cells import Cells
-from peakline_service.files.columns import choose_columns, find_columns, weight_column
+from peakline_service.files.columns import choose_columns, find_columns, set_aside, weight_column
 from peakline_service.files.formats import FileError, ReadOptions, format_of
 from peakline_service.files.table import Column, Table
 from peakline_service.files.totals import drop_totals_row
@@ -82,9 +82,8 @@ def _read_array(path: Path, options: ReadOptions, scratch: Path, geographic: boo
         raise FileError(f"expected rows x columns of real numbers, but found {array.dtype} of shape {array.shape}")
     array = array.reshape(len(array), -1)
     columns = [Column("", position, "DOUBLE") for position in range(array.shape[1])]
-    weighing = weight_column(options, columns)
-    excluded = {*find_columns(options.exclude, columns), *weighing}
-    used = [column for column in find_columns(options.columns, columns) or columns if column not in excluded]
+    reasons = set_aside(options, columns)
+    used = [column for column in find_columns(options.columns, columns) or columns if column not in reasons]
     if not used:
         raise FileError("--exclude leaves no column to cluster")
     points = array if used == columns else array[:, [column.position for column in used]]
@@ -103,9 +102,9 @@ def _read_array(path: Path, options: ReadOptions, scratch: Path, geographic: boo
     return Rows(
         points,
         used=[(column.title, 1) for column in used],
-        left_out=[(column.title, "weights" if column in weighing else "not chosen") for column in left_out],
+        left_out=[(column.title, reasons.get(column, "not chosen")) for column in left_out],
         table=table,
-        weights=next((array[:, column.position] for column in weighing), None),
+        weights=next((array[:, column.position] for column in weight_column(options, columns)), None),
     )
 
 

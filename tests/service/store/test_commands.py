@@ -81,6 +81,17 @@ def test_later_files_keep_the_columns_of_the_first(peakline, client):
     assert client.offset(dataset) == 900
 
 
+def test_a_list_and_its_numbered_columns_stand_for_each_other(peakline, client):
+    points = TABLE[["x", "y"]].round(3)
+    points.set_axis(["v[0]", "v[1]"], axis=1).to_csv("spread.csv", index=False)
+    points.set_axis(["v[0]", "v[1]"], axis=1)[["v[1]", "v[0]"]].to_csv("swapped.csv", index=False)
+    pd.DataFrame({"v": points.to_numpy().tolist()}).to_csv("lists.csv", index=False)
+    dataset = peakline("dataset create")
+    for file in "spread.csv", "swapped.csv", "lists.csv":
+        peakline(f"dataset append {dataset} {file} --offset 0")  # other values would conflict
+    assert client.offset(dataset) == 900
+
+
 def test_the_example_pipeline_runs(server):
     example = Path(__file__).parents[3] / "examples" / "producers.py"
     output = subprocess.check_output([sys.executable, example, server.address], text=True)
