@@ -1,6 +1,6 @@
 """Turns whatever the caller has into float32 or float64 chunks, without changing a value."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from numbers import Integral
 from typing import Any
 
@@ -101,13 +101,9 @@ async def each_table(tables: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterato
 
 async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any], size: int, beside: int) -> AsyncIterator[np.ndarray]:
     async for table in each_table(tables):
-        for chunk in _cut(table, size, beside):
-            yield chunk
-
-
-def _cut(table: np.ndarray, size: int, beside: int) -> Iterator[np.ndarray]:
-    step = max(1, size // (table.shape[1] * widened(table[:0]).itemsize + beside))
-    return (widened(table[start : start + step]) for start in range(0, len(table), step))
+        step = max(1, size // (table.shape[1] * widened(table[:0]).itemsize + beside))
+        for start in range(0, len(table), step):
+            yield widened(table[start : start + step])
 
 
 def _numbers(source: Any, subject: str) -> np.ndarray:

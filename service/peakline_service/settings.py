@@ -129,7 +129,7 @@ class Settings(BaseSettings):
                 f"Dask runs any code that it is sent, so a scheduler beyond loopback needs mutual TLS: {needed}."
             )
         if not find_spec("distributed"):
-            raise ValueError("--dask needs the dask extra: pip install 'peakline[dask]'.")
+            raise ValueError("--dask needs the dask extra: in a checkout, run scripts/setup dask.")
         return self
 
 
