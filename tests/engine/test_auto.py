@@ -10,6 +10,7 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, f1_score
 
 from peakline_client import InvalidArgument
+from peakline_engine import Runner, fit, parse_options
 from peakline_engine.methods.auto import measures
 from peakline_engine.parts import spread
 from peakline_engine.parts.rule import fitted_rule
@@ -91,6 +92,12 @@ def test_rows_farther_apart_than_the_limit_are_not_linked(client):
     line = np.r_[np.arange(100), np.arange(100) + 100.2][:, None]
     assert len(client.cluster(line).sizes) == 1
     assert same_partition(client.cluster(line, max_link_distance=1.1).labels, line[:, 0] > 100)
+
+
+def test_a_link_limit_suits_neighbours_that_are_found_one_way_only():
+    points = blobs(8 * np.random.default_rng(1).normal(size=(20, 40)), 250)
+    model = fit(points, parse_options({"max_link_distance": 6, "search": "approximate"}), Runner())
+    assert np.isfinite(model.hierarchy["evidence"]).all()
 
 
 @pytest.mark.parametrize("other", ["resolution", "max_link_distance"])

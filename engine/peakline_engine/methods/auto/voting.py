@@ -18,22 +18,12 @@ def vote(
     disputed[ends[np.not_equal(*cluster[ends.T])]] = True
     voters = np.flatnonzero(disputed.take(tree.basin))
     basin, rival, share = state = tree.basin.copy(), tree.basin.copy(), np.ones(len(tree.basin), np.float32)
+    tables = (neighbours, ties, cluster, int(cluster.max()) + 1, tree.basin)
     for _ in range(_MOST_ROUNDS):
         if not len(voters):
             break
         outcome = np.empty(len(voters), np.int32), np.empty(len(voters), np.int32), np.empty(len(voters), np.float32)
-        runner.blocks(
-            _poll,
-            len(voters),
-            voters,
-            neighbours,
-            ties,
-            cluster,
-            tree.basin,
-            *state,
-            *outcome,
-            size=block_size(len(voters), 512),
-        )
+        runner.blocks(_poll, len(voters), voters, *tables, *state, *outcome, size=block_size(len(voters), 512))
         voters = _record(voters, tree.basin, cluster, *state, *outcome)
     return tree._replace(basin=basin, rival=rival, share=share, rows=np.bincount(basin, minlength=len(cluster)) * 1.0)
 
@@ -46,6 +36,7 @@ def _poll(
     neighbours: np.ndarray,
     ties: np.ndarray,
     cluster: np.ndarray,
+    clusters: int,
     home: np.ndarray,
     basin: np.ndarray,
     rival: np.ndarray,
@@ -55,7 +46,7 @@ def _poll(
     new_share: np.ndarray,
 ) -> None:
     """Each row keeps only its two leading clusters, so the work does not grow with their number."""
-    votes, named = np.zeros(len(cluster), np.float32), np.empty(2 * neighbours.shape[1] + 1, np.int32)
+    votes, named = np.zeros(clusters, np.float32), np.empty(2 * neighbours.shape[1] + 1, np.int32)
     for place in range(start, stop):
         row, count = voters[place], 1
         named[0], own, for_own = home[row], cluster[home[row]], np.float32(1e-30)
