@@ -21,7 +21,6 @@ from peakline_engine.search import build_index, find_neighbours
 from tests.dask_cluster import dask_cluster
 from tests.servers import eventually
 
-NEIGHBOURS = 30
 WORKER_LIMIT = 700 * 2**20
 
 
@@ -50,16 +49,22 @@ class Meter(Runner):
         return super().spread(tasks)
 
 
+def neighbours(rows, columns):
+    return parse_options({}).neighbour_count(rows, columns)
+
+
 def indexed(make, rows, columns, search="auto"):
     runner = Runner()
     with one_blas_thread:
-        return build_index(Space.of(make(rows, columns)[0], "euclidean", runner), NEIGHBOURS, runner, search)
+        return build_index(
+            Space.of(make(rows, columns)[0], "euclidean", runner), neighbours(rows, columns), runner, search
+        )
 
 
 def searched(index, cluster=None):
     meter = Meter(cluster)
     with one_blas_thread, meter.stage("search"):
-        find_neighbours(index, NEIGHBOURS, meter)
+        find_neighbours(index, neighbours(len(index.space), index.space.columns), meter)
     assert not cluster or meter.remote.place == "dask", "too few rows for Dask, or the cluster failed"
     return meter
 
@@ -72,7 +77,7 @@ def warm_cluster(workers):
         runner, random = Runner(1), np.random.default_rng(0)
         for columns in (2, 64):
             space = Space.of(random.random((3000, columns), np.float32), "euclidean", runner)
-            build_index(space, NEIGHBOURS, runner, "approximate").search(NEIGHBOURS, runner)
+            build_index(space, 30, runner, "approximate").search(30, runner)
 
     with dask_cluster(workers) as cluster:
         cluster.client.run(search_a_little)

@@ -2,6 +2,7 @@
 
 import pickle
 import struct
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from peakline_engine.rows.spool import Layout
 from peakline_service.jobs.dask_link import Scheduler
 
 LENGTH = struct.Struct("<Q")
+_LEAST_ATTACHED_BYTES = 2**18
 
 
 class Order(NamedTuple):
@@ -43,6 +45,25 @@ class Crash(NamedTuple):
     traceback: str
 
 
-def frame(message: object) -> bytes:
-    payload = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+class Attached(NamedTuple):
+    """Raw arrays of these sizes come next, and then the message that they belong to."""
+
+    sizes: list[int]
+
+
+def frame(message: object, stays_inside: Callable[[pickle.PickleBuffer], bool] | None = None) -> bytes:
+    payload = pickle.dumps(message, pickle.HIGHEST_PROTOCOL, buffer_callback=stays_inside)
     return LENGTH.pack(len(payload)) + payload
+
+
+def pieces(message: object) -> list[bytes | memoryview]:
+    """As `frame`, without copying the large arrays."""
+    arrays: list[memoryview] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        if is_large := buffer.raw().nbytes >= _LEAST_ATTACHED_BYTES:
+            arrays.append(buffer.raw())
+        return not is_large
+
+    last = frame(message, stays_inside)
+    return [frame(Attached([len(array) for array in arrays])), *arrays, last] if arrays else [last]

@@ -8,12 +8,15 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
-from peakline_service.jobs.protocol import LENGTH, Order, frame
+import numpy as np
+
+from peakline_engine.runner import spans
+from peakline_service.jobs.protocol import LENGTH, Attached, Order, frame
 from peakline_service.settings import Settings
 
 STOP_SECONDS = 0.5
@@ -46,10 +49,21 @@ class Worker:
     async def receive(self) -> Any:
         """The next message, or None once the process is dead."""
         try:
-            (length,) = LENGTH.unpack(await self._reader.readexactly(LENGTH.size))
-            return pickle.loads(await self._reader.readexactly(length))
+            if isinstance(message := await self._message(), Attached):
+                return await self._message([await self._array(size) for size in message.sizes])
+            return message
         except (asyncio.IncompleteReadError, ConnectionError):
             return None
+
+    async def _message(self, arrays: Sequence[np.ndarray] = ()) -> Any:
+        (length,) = LENGTH.unpack(await self._reader.readexactly(LENGTH.size))
+        return pickle.loads(await self._reader.readexactly(length), buffers=arrays)
+
+    async def _array(self, size: int) -> np.ndarray:
+        array = np.empty(size, np.uint8)
+        for start, stop in spans(size, 2**17):  # pieces that stay in the processor's cache
+            array.data[start:stop] = await self._reader.readexactly(stop - start)
+        return array
 
     def stop_job(self) -> None:
         self._flags[self._slot] = 1

@@ -20,7 +20,7 @@ from peakline_engine.errors import Cancelled, InvalidInput
 from peakline_engine.runner import Runner, one_blas_thread
 from peakline_service import heap
 from peakline_service.jobs.dask_link import DaskLink
-from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame
+from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame, pieces
 from peakline_service.logs import start_logging, trace
 
 REPORT_SECONDS = 0.1
@@ -44,21 +44,26 @@ def main(messages_fd: int, files_fd: int, flags_fd: int, slot: int, threads: int
     while header := inbox.read(LENGTH.size):
         order: Order = pickle.loads(inbox.read(*LENGTH.unpack(header)))
         report = _reporter(order, messages)
-        messages.sendall(_answer(order, files, link, Runner(threads, report, lambda: flags[slot] != 0)))
+        _send(messages, _answer(order, files, link, Runner(threads, report, lambda: flags[slot] != 0)))
 
 
-def _answer(order: Order, files: socket.socket, link: DaskLink, runner: Runner) -> bytes:
+def _send(messages: socket.socket, answer: list[bytes | memoryview]) -> None:
+    for piece in answer:
+        messages.sendall(piece)
+
+
+def _answer(order: Order, files: socket.socket, link: DaskLink, runner: Runner) -> list[bytes | memoryview]:
     """The job's last message. Only bytes leave here, so nothing keeps the spool mapped."""
     try:
         rows = _rows(order, files)  # first, or a failure would leave this job's file for the next
         runner.remote = link.remote(order.dask)
         model = fit(rows, order.method, runner, order.weights)
         bare = replace(model, points=model.points._replace(input=np.empty(0))) if order.wants_model else None
-        return frame(Fitted(describe(model, runner), bare))
+        return pieces(Fitted(describe(model, runner), bare))
     except (InvalidInput, Cancelled, MemoryError) as error:
-        return frame(error)
+        return pieces(error)
     except Exception as error:
-        return frame(Crash(trace(error)))
+        return pieces(Crash(trace(error)))
 
 
 def _rows(order: Order, files: socket.socket) -> np.ndarray:

@@ -5,6 +5,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -25,6 +26,7 @@ PREAMBLE = struct.Struct("<8sII")  # the magic, the version and the header's len
 CHECKSUM = struct.Struct("<I")  # of the preamble and the header
 ALIGNMENT = 64
 PART_BYTES = 16 * 2**20
+PARTS_AT_ONCE = 4
 NOTHING = Empty()
 LISTED_NAME = re.compile(r"[0-9a-f]+([-/][0-9]+)?")  # hexadecimal, with perhaps a generation
 
@@ -63,10 +65,10 @@ class Records:
         """Write arrays of any size, in parts if need be, under a key that nobody else writes."""
         header, payload = _laid_out(record, arrays)
         if sum(map(len, payload)) > PART_BYTES:
-            for part in _parts(payload):
-                self._write(f"{key}.{header.part_count}", StoredHeader(), part)
-                header.part_count += 1
-            payload = []
+            parts, payload = list(_parts(payload)), []
+            header.part_count = len(parts)
+            with ThreadPoolExecutor(PARTS_AT_ONCE) as threads:
+                list(threads.map(lambda n: self._write(f"{key}.{n}", StoredHeader(), parts[n]), range(len(parts))))
         self._write(key, header, payload)
 
     def read(self, key: str, kind: type[Record]) -> Record | None:
