@@ -16,7 +16,7 @@ from peakline_engine import Peakline
 from peakline_engine.methods import METHODS
 from tests.servers import PEAKLINE
 
-SIZES = (5_000, 1_000_000)
+SIZES = (5_000, 1_000_000, 10_000_000)
 
 
 def ways_in(server, client, points, folder):
@@ -53,16 +53,22 @@ def other_calls(client, points, truth):
 
 
 def timed(server, client, rows):
+    """On the largest input, only the ways in."""
     points, truth = blobs(rows, 2)
     with tempfile.TemporaryDirectory() as folder:
-        whole, others = ways_in(server, client, points, Path(folder)), other_calls(client, points, truth)
-        seconds = race(*whole.values(), rounds=3)[0] + race(*others.values(), rounds=3 if rows < 10**5 else 1)[0]
+        whole = ways_in(server, client, points, Path(folder))
+        others = other_calls(client, points, truth) if rows < SIZES[-1] else {}
+        seconds = race(*whole.values(), rounds=5 if others else 2)[0] + race(*others.values(), rounds=2)[0]
     return dict(zip(whole | others, seconds, strict=True))
+
+
+def against_estimator(table, name):
+    return f"{duration(table[name])} ({table[name] / table['Estimator']:.2f})" if name in table else ""
 
 
 if __name__ == "__main__":
     with served() as running:
-        small, large = (timed(*running, rows) for rows in SIZES)
-    print_header("Call", *(f"{rows:,} x 2" for rows in SIZES), "Large, against the estimator")
+        small, *large = (timed(*running, rows) for rows in SIZES)
+    print_header("Call", *(f"{rows:,} x 2" for rows in SIZES))
     for name in small:
-        print_row(name, duration(small[name]), duration(large[name]), f"{large[name] / large['Estimator']:.2f}")
+        print_row(name, duration(small[name]), *(against_estimator(table, name) for table in large))

@@ -34,7 +34,7 @@ def as_ids(given: Any) -> tuple[np.ndarray, int]:
 
 
 def write_ids(ids: np.ndarray) -> Ids:
-    return Ids(texts=ids.tolist()) if ids.dtype.kind == "O" else packed(Ids, {"numbers": ids})
+    return Ids(texts=ids.tolist()) if ids.dtype.kind == "O" else packed(Ids(), {"numbers": ids})
 
 
 def read_ids(parts: Sequence[Ids]) -> np.ndarray | None:

@@ -1,6 +1,6 @@
 """The engine's values to and from the contract's messages. Fields are matched by name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,13 +8,15 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from peakline_client.errors import InvalidArgument
 from peakline_client.v1.array_pb2 import Row
+from peakline_client.v1.clustering_pb2 import ClusterResponse
 from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import Choices, PerCluster, PerRow, StageTime, Summary
 from peakline_client.wire.arrays import packed, read_array
 from peakline_client.wire.fields import to_dict, to_message
 from peakline_engine.result import Clustering
+from peakline_engine.runner import spans
 
-Part = TypeVar("Part", PerCluster, PerRow)
+Reply = TypeVar("Reply")
 
 PART_VALUES = 400_000
 """A value takes at most 8 bytes, so a part is under gRPC's default limit of 4 MiB."""
@@ -62,17 +64,24 @@ def summary(clustering: Clustering) -> Summary:
     )
 
 
-def whole(kind: type[Part], clustering: Clustering) -> Part:
-    return packed(kind, _arrays(kind, clustering))
+def whole(clustering: Clustering) -> ClusterResponse:
+    reply = ClusterResponse(summary=summary(clustering))
+    for part in (reply.per_cluster, reply.per_row):
+        packed(part, _arrays(type(part), clustering))
+    return reply
 
 
-def parts(kind: type[Part], clustering: Clustering) -> Iterator[Part]:
-    arrays = _arrays(kind, clustering)
-    step = PART_VALUES // len(arrays)
-    for start in range(0, max(map(len, arrays.values())), step):
-        yield packed(kind, {name: values[start : start + step] for name, values in arrays.items()})
+def parts(clustering: Clustering, kind: type[Reply], part_of: Callable[[Reply], Any]) -> Iterator[Reply]:
+    """The replies of a stream. Each is filled in place, since nesting a message copies it."""
+    part_of(first := kind()).summary.CopyFrom(summary(clustering))
+    yield first
+    for field, arrays in (("per_cluster", _arrays(PerCluster, clustering)), ("per_row", _arrays(PerRow, clustering))):
+        for start, stop in spans(max(map(len, arrays.values())), PART_VALUES // len(arrays)):
+            reply = kind()
+            packed(getattr(part_of(reply), field), {name: values[start:stop] for name, values in arrays.items()})
+            yield reply
 
 
-def _arrays(kind: type[Part], clustering: Clustering) -> dict[str, np.ndarray]:
+def _arrays(kind: type[PerCluster | PerRow], clustering: Clustering) -> dict[str, np.ndarray]:
     arrays = {name: getattr(clustering, name) for name in kind.DESCRIPTOR.fields_by_name}
     return {name: values.ravel() for name, values in arrays.items() if values is not None}

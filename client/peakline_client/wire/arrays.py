@@ -31,7 +31,7 @@ def write_array(rows: np.ndarray, message: Array) -> None:
 
 def write_chunk(rows: np.ndarray, weights: np.ndarray | None, message: Chunk) -> None:
     if weights is not None:
-        message.MergeFrom(packed(Chunk, {"weights": weights}))
+        packed(message, {"weights": weights})
     write_array(rows, message.rows)
 
 
@@ -59,14 +59,15 @@ def read_weights(message: Any) -> np.ndarray | None:
     return np.array(message.weights, np.float64) if message.weights else None
 
 
-def packed(kind: type[Packed], arrays: Mapping[str, np.ndarray]) -> Packed:
-    """A message with these repeated fields. On the wire, fixed-width numbers are their little-endian bytes."""
+def packed(message: Packed, arrays: Mapping[str, np.ndarray]) -> Packed:
+    """The message, with these repeated fields added. On the wire, fixed-width numbers are their little-endian bytes."""
     pieces = []
     for name, values in arrays.items():
-        field = kind.DESCRIPTOR.fields_by_name[name]
+        field = message.DESCRIPTOR.fields_by_name[name]
         data = values.astype(_PACKED[field.type], copy=False).tobytes()
         pieces += [_varint(field.number << 3 | 2), _varint(len(data)), data]
-    return kind.FromString(b"".join(pieces))
+    message.MergeFromString(b"".join(pieces))
+    return message
 
 
 def _varint(number: int) -> bytes:

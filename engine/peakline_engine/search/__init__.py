@@ -8,7 +8,7 @@ from peakline_engine.search.products import Products
 from peakline_engine.search.shards import find_neighbours
 from peakline_engine.search.tree import Tree
 
-__all__ = ["Cells", "Tree", "build_index", "find_neighbours", "index_type"]
+__all__ = ["MOST_TREE_COLUMNS", "Cells", "Tree", "build_index", "find_neighbours", "index_type"]
 
 MOST_TREE_COLUMNS = 12
 _MOST_EXACT_WORK = 2.5e10  # pairs times columns: under a second of one core

@@ -18,6 +18,7 @@ from numba.core import event
 from peakline_engine import describe, fit, warm_up
 from peakline_engine.errors import Cancelled, InvalidInput
 from peakline_engine.runner import Runner, one_blas_thread
+from peakline_engine.search import MOST_TREE_COLUMNS
 from peakline_service import heap
 from peakline_service.jobs.dask_link import DaskLink
 from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame, pieces
@@ -76,18 +77,18 @@ def _rows(order: Order, files: socket.socket) -> np.ndarray:
 
 def _reporter(order: Order, messages: socket.socket) -> Callable[[str, float], None]:
     """Sends the start and end of each stage, and only some of the reports between."""
-    last, due, is_large = Report("", 0.0), 0.0, order.rows is None
+    last, due, trims = Report("", 0.0), 0.0, order.rows is None and order.layout.columns > MOST_TREE_COLUMNS
 
     def report(stage: str, share: float) -> None:
         nonlocal last, due
         if (stage, share) != last and (stage != last.stage or share == 1 or time.monotonic() >= due):
-            if stage == "cluster" != last.stage and is_large:
-                heap.trim()  # the index was many small pieces, which the method's large arrays cannot reuse
+            if stage == "cluster" != last.stage and trims:
+                heap.trim()  # this index was many small pieces, which the method's large arrays cannot reuse
             last, due = Report(stage, share), time.monotonic() + REPORT_SECONDS
             if order.wants_progress:
                 messages.sendall(frame(last))
 
-    return report if order.wants_progress or is_large else lambda stage, share: None
+    return report if order.wants_progress or trims else lambda stage, share: None
 
 
 def _exit_with_server() -> None:

@@ -13,7 +13,7 @@ from peakline_client.v1.clustering_pb2 import (
     ClusterResponse,
     ClusterStreamResponse,
 )
-from peakline_client.v1.result_pb2 import PerCluster, PerRow, Progress
+from peakline_client.v1.result_pb2 import Progress
 from peakline_client.wire.arrays import read_array, read_weights
 from peakline_client.wire.ids import new_id
 from peakline_engine.result import Clustering
@@ -37,11 +37,7 @@ class ClusteringService:
             if rows is not None:
                 await job.add(rows, read_weights(request))
             clustering = (await job.run()).clustering
-        return ClusterResponse(
-            summary=messages.summary(clustering),
-            per_cluster=messages.whole(PerCluster, clustering),
-            per_row=messages.whole(PerRow, clustering),
-        )
+        return messages.whole(clustering)
 
     async def ClusterStream(self, call: Call) -> None:
         first = await call.read()
@@ -52,11 +48,8 @@ class ClusteringService:
             with self._jobs.limits.upload():
                 await _receive_rows(job, call)
             clustering = await _run_with_progress(job, call)
-        await call.write(ClusterStreamResponse(summary=messages.summary(clustering)))
-        for clusters in messages.parts(PerCluster, clustering):
-            await call.write(ClusterStreamResponse(per_cluster=clusters))
-        for rows in messages.parts(PerRow, clustering):
-            await call.write(ClusterStreamResponse(per_row=rows))
+        for reply in messages.parts(clustering, ClusterStreamResponse, lambda reply: reply):
+            await call.write(reply)
 
 
 @contextmanager

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 
 from peakline_client.errors import Unavailable
 from peakline_client.v1 import jobs_pb2 as contract
 from peakline_client.v1.jobs_pb2 import ResultPart
-from peakline_client.v1.result_pb2 import PerCluster, PerRow
 from peakline_client.v1.stored_pb2 import StoredJob, StoredShape
 from peakline_client.wire.arrays import packed
 from peakline_client.wire.ids import new_id
@@ -30,6 +30,8 @@ from peakline_service.store.scheduler import Scheduler
 from peakline_service.store.tenants import Store
 
 WATCH_SECONDS = 0.25
+Reply = TypeVar("Reply", contract.GetResultResponse, contract.RecutResponse)
+
 LIGHT_ROWS = 256
 """An assignment of no more rows does not wait behind index builds and recuts."""
 
@@ -85,16 +87,16 @@ class JobService:
     async def GetResult(self, request: contract.GetResultRequest, call: Call) -> None:
         stored = self._stored(call)
 
-        def parts() -> Iterator[ResultPart]:
+        def replies() -> Iterator[contract.GetResultResponse]:
             job, _ = stored.catalogue.find(request.job)
             outcome = stored.success(job)
             results = Results(job, outcome.attempt)
-            yield from _parts(results.clustering(), results.ids())
+            yield from _replies(contract.GetResultResponse, results.clustering(), results.ids())
             for ids in id_messages({"id_numbers": np.array(outcome.cluster_ids)}):
-                yield ResultPart(cluster_ids=ids)
+                yield contract.GetResultResponse(part=ResultPart(cluster_ids=ids))
 
-        async for part in self._store.each(parts()):
-            await call.write(contract.GetResultResponse(part=part))
+        async for reply in self._store.each(replies()):
+            await call.write(reply)
 
     async def Assign(self, request: contract.AssignRequest, call: Call) -> contract.AssignResponse:
         def assign(loaded: Loaded, runner: Runner) -> contract.AssignResponse:
@@ -106,7 +108,9 @@ class JobService:
             if request.first_row:
                 check_rows(rows, loaded.model.method.metric, request.first_row)
             found = assigner.assign(rows, runner)
-            return packed(contract.AssignResponse, found._asdict() | {"cluster_ids": loaded.cluster_ids[found.labels]})
+            return packed(
+                contract.AssignResponse(), found._asdict() | {"cluster_ids": loaded.cluster_ids[found.labels]}
+            )
 
         light = len(request.rows) + sum(request.array.shape[:1]) <= LIGHT_ROWS
         return await self._models.use(self._store.tenant(call.tenant), request.job, assign, light=light)
@@ -114,12 +118,13 @@ class JobService:
     async def Recut(self, request: contract.RecutRequest, call: Call) -> None:
         options = messages.read_options(request.options)
 
-        def cut(loaded: Loaded, runner: Runner) -> Iterator[ResultPart]:
-            return _parts(describe(recut(loaded.model, options, runner), runner), loaded.results.ids())
+        def cut(loaded: Loaded, runner: Runner) -> Iterator[contract.RecutResponse]:
+            clustering = describe(recut(loaded.model, options, runner), runner)
+            return _replies(contract.RecutResponse, clustering, loaded.results.ids())
 
-        parts = await self._models.use(self._store.tenant(call.tenant), request.job, cut)
-        async for part in self._store.each(parts):
-            await call.write(contract.RecutResponse(part=part))
+        replies = await self._models.use(self._store.tenant(call.tenant), request.job, cut)
+        async for reply in self._store.each(replies):
+            await call.write(reply)
 
     async def CancelJob(self, request: contract.CancelJobRequest, call: Call) -> contract.CancelJobResponse:
         stored = self._stored(call)
@@ -152,8 +157,6 @@ def _in_full(stored: StoredJobs, id: str) -> contract.Job:
     return described
 
 
-def _parts(clustering: Clustering, ids: Arrays) -> Iterator[ResultPart]:
-    yield ResultPart(summary=messages.summary(clustering))
-    yield from (ResultPart(per_cluster=part) for part in messages.parts(PerCluster, clustering))
-    yield from (ResultPart(per_row=part) for part in messages.parts(PerRow, clustering))
-    yield from (ResultPart(ids=part) for part in id_messages(ids))
+def _replies(kind: type[Reply], clustering: Clustering, ids: Arrays) -> Iterator[Reply]:
+    yield from messages.parts(clustering, kind, lambda reply: reply.part)
+    yield from (kind(part=ResultPart(ids=part)) for part in id_messages(ids))

@@ -111,7 +111,7 @@ def id_messages(ids: Arrays) -> Iterator[Ids]:
     if "id_numbers" in ids:
         numbers, step = ids["id_numbers"], REPLY_BYTES // 8
         for start in range(0, len(numbers), step):
-            yield packed(Ids, {"numbers": numbers[start : start + step]})
+            yield packed(Ids(), {"numbers": numbers[start : start + step]})
     elif ids:
         lengths, text = ids["id_lengths"], ids["id_text"].data
         step, end = REPLY_BYTES // (int(lengths.max()) + 3), 0
