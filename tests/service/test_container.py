@@ -66,4 +66,4 @@ def test_it_starts_and_keeps_to_its_quota(read_only_install):
             blobs(300_000), on_progress=lambda *_: counts.extend(worker.num_threads() for worker in workers)
         )
     assert len(result.labels) == 300_000
-    assert max(counts) - min(counts) == 2  # an idle worker has no compute threads
+    assert max(counts) == 3  # two that compute, and one that watches the server
