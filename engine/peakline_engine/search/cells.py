@@ -10,10 +10,10 @@ from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search.centroids import in_spatial_order, nearest_cells, probe_limits, squares_to, visitors
 from peakline_engine.search.index import Found, Index, Neighbours, take_roots
-from peakline_engine.search.plan import CLEAR_SAVING, WIDEST_SKETCH, make_plan, widest_sketch
+from peakline_engine.search.plan import WIDEST_SKETCH, make_plan, widest_sketch
 from peakline_engine.search.products import Products, scan
 from peakline_engine.search.shortlist import TILE_ROWS, Shortlist
-from peakline_engine.search.tiles import Tile, meeting_cost, squared_lengths, with_column
+from peakline_engine.search.tiles import FLAT_RANK, Tile, meeting_cost, squared_lengths, with_column
 
 _PLANNING_ROWS = 160
 _SAMPLE_ROWS = 512  # the others judge the plan
@@ -115,12 +115,13 @@ class Cells(Index):
     def _meet_recall(self, shortfall: Callable[[], float], k: int, runner: Runner) -> None:
         """With flat tiles while those cost less, and otherwise without."""
         plain, rows, rank = self.plan, len(self.space) / len(self._cells), self.plan.centroids.shape[1]
-        saved = plain.meeting * (1 - meeting_cost(rows, rank, flat=True) / meeting_cost(rows, rank))
-        if plain.cost - saved < CLEAR_SAVING * plain.cost:
+        saving = 1 - meeting_cost(rows, rank, FLAT_RANK) / meeting_cost(rows, rank)
+        if saving * plain.meeting > 0.1 * plain.cost:
             self._keep_tiles(True, runner)
-            flat = sum(len(tile.points) for tiles in self._tiles.values() for tile in tiles if tile.basis is not None)
-            self.plan = replace(plain, meeting=plain.meeting - saved * flat / len(self.space))
-            while self.plan.cost < CLEAR_SAVING * plain.cost:
+            kept = [tile for tiles in self._tiles.values() for tile in tiles]
+            saved = sum(meeting_cost(len(tile.points), rank) - tile.cost(rank) for tile in kept)
+            self.plan = replace(plain, meeting=plain.meeting * (1 - saved / meeting_cost(len(self.space), rank)))
+            while self.plan.cost < plain.cost:
                 if (missing := shortfall()) <= 0:
                     return
                 self.plan = self.plan.harder(missing)

@@ -17,8 +17,8 @@ from peakline_engine.search.tiles import meeting_cost
 WIDEST_SKETCH = 192
 _RANKS = np.array([16, 32, 48, 64, 96, 128, WIDEST_SKETCH])
 _SHORTLISTS = (1.15, 1.4, 2.0)
-_PLANNED_RECALL = 0.98
-CLEAR_SAVING = 0.8
+_PLANNED_RECALL = 0.975
+_CLEAR_SAVING = 0.8
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,9 @@ def make_plan(space: Space, widest: Sketch, nearest: np.ndarray, k: int, runner:
     best = _cheapest(routes, sketch, places)
     # A narrower sketch gets cells of its own only if it would pay well with those of the widest.
     for sketch, places in narrower:
-        if _cheapest(routes, sketch, places).cost < CLEAR_SAVING * best.cost:
+        if _cheapest(routes, sketch, places).cost < _CLEAR_SAVING * best.cost:
             plan = _cheapest(_routes(space, nearest[:, :k], sketch, runner), sketch, places)
-            best = plan if plan.cost < CLEAR_SAVING * best.cost else best
+            best = plan if plan.cost < _CLEAR_SAVING * best.cost else best
     return best
 
 

@@ -29,26 +29,29 @@ def with_column(offsets: np.ndarray, last: np.ndarray | float) -> np.ndarray:
     return joined
 
 
-def meeting_cost(rows: float, columns: int, flat: bool = False) -> float:
-    """Of a query with so many points, in multiply-adds of a matrix product."""
-    return rows * (FLAT_RANK + _SCAN_COST) + FLAT_RANK * columns if flat else rows * (columns + _SCAN_COST)
+def meeting_cost(rows: float, columns: int, rank: int | None = None) -> float:
+    """Of a query with so many points, in multiply-adds of a matrix product. Flat points have a `rank`."""
+    return rows * (columns + _SCAN_COST) if rank is None else rows * (rank + _SCAN_COST) + rank * columns
 
 
 class Tile(NamedTuple):
     points: np.ndarray  # offsets from an origin, then their squares
     basis: np.ndarray | None = None  # takes a query to the same columns, if they are the tile's own
 
+    def cost(self, columns: int) -> float:
+        return meeting_cost(len(self.points), columns, None if self.basis is None else self.points.shape[1] - 1)
+
     def flattened(self) -> Self:
         """In its own main directions, if those hold most of it: close points span fewer than all points do."""
         offsets, squares = self.points[:, :-1], self.points[:, -1]
         rows, columns = offsets.shape
-        if meeting_cost(rows, columns, flat=True) >= meeting_cost(rows, columns):
+        if meeting_cost(rows, columns, FLAT_RANK) >= meeting_cost(rows, columns):
             return self
         scale = np.float32(np.sqrt(squares.max()) + 1e-30)  # or the powers would leave float32's range
         sample = offsets[:: 1 + rows // 512] / scale
         basis = (sample.T @ (sample @ sample[:FLAT_RANK].T)).astype(np.float64)
         strengths, turn = np.linalg.eigh(basis.T @ basis)
-        sound = strengths > 1e-10 * strengths[-1]
+        sound = strengths > 1e-6 * strengths[-1]  # a hundredth of the variance along the first direction
         basis = (basis @ (turn[:, sound] / np.sqrt(strengths[sound]))).astype(np.float32)
         inside = offsets @ basis
         if squared_lengths(inside).sum() <= _LEAST_KEPT * squared_lengths(offsets).sum():

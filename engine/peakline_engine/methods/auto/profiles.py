@@ -4,6 +4,7 @@ import numpy as np
 
 from peakline_engine.graph import Graph
 from peakline_engine.jit import kernel, summing_kernel
+from peakline_engine.lanes import LANES, prefetch
 from peakline_engine.methods.auto.basins import Basins
 from peakline_engine.methods.auto.hierarchy import totals
 from peakline_engine.rows.space import Arrays
@@ -73,6 +74,8 @@ def _profile(
             means[side], total[side], step = 0, 0, sizes[group] / count
             for i in range(count):
                 point = order[first[group] + int((i + 0.5) * step)]
+                if columns > LANES and i + 1 < count:
+                    prefetch(source, rows[order[first[group] + int((i + 1.5) * step)]])
                 if basins.outlying[point]:  # it would drag the mean away, so its peak stands in
                     point = basins.peaks[basins.of_row[point]]
                 row, factor, weight = rows[point], factors[point], weights[point] * step
