@@ -44,8 +44,9 @@ class Meter(Runner):
         self.cpu[name] = self._cpu_now() - before
 
     def spread(self, tasks):
-        self.task_count += len(tasks)
-        self.block_count += sum(len(task.blocks()) for task in tasks)
+        sent = [task for task in tasks if task.worth_sending]
+        self.task_count += len(sent)
+        self.block_count += sum(len(task.blocks()) for task in sent)
         return super().spread(tasks)
 
 

@@ -83,6 +83,10 @@ def spans(count: int, size: int) -> list[tuple[int, int]]:
 class Task(Protocol):
     """Blocks that need the same data, which the task carries when it is pickled."""
 
+    @property
+    def worth_sending(self) -> bool:
+        """Whether sending its data costs this machine less than doing it."""
+
     def blocks(self) -> Sequence[Callable[[], Any]]: ...
 
 
@@ -183,7 +187,8 @@ class Runner:
 
     def _anywhere(self, tasks: Sequence[Task]) -> Iterator[Any]:
         if self.remote:
-            tasks = yield from self.remote.run(tasks, self.report)
+            left = yield from self.remote.run([task for task in tasks if task.worth_sending], self.report)
+            tasks = left + [task for task in tasks if not task.worth_sending]
         yield from self._on_threads(lambda block: block(), [block for task in tasks for block in task.blocks()])
 
     def _on_threads(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:

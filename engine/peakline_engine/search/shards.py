@@ -18,6 +18,7 @@ from peakline_engine.search.index import Found, Index, Neighbours, take_roots
 from peakline_engine.search.products import scan
 
 _SHARD_BYTES = 32 << 20
+_SENT_PER_QUERY = 16  # sending so many points costs about as much as one search
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Visit:
         if self.packed or self.hints is None:
             return vars(self)
         return vars(self) | {"queries": self.queries.subset(self.rows), "hints": self.hints[self.rows], "packed": True}
+
+    @property
+    def worth_sending(self) -> bool:
+        return len(self.points) <= _SENT_PER_QUERY * len(self.rows)
 
     def blocks(self) -> list[partial[tuple[np.ndarray, Found]]]:
         return [partial(self._block, slice(*span)) for span in spans(len(self.rows), self.part.block_rows)]
