@@ -87,5 +87,5 @@ def test_the_spreadsheet_keeps_its_kinds_of_shop_apart(checkout, server):
     subprocess.run([*PEAKLINE, *command.split()[1:], "--address", server.address], check=True)
     with (checkout / "labelled.csv").open(encoding="utf-8-sig") as file:
         pairs = {(row["label"], row["Name"].split()[0]) for row in csv.DictReader(file)}
-    assert len(pairs) == len(dict(pairs)) < 10
+    assert len(pairs) == len(dict(pairs)) == 3
     assert {kind for _, kind in pairs} == {"Kiosk", "Market", "Depot"}

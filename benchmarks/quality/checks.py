@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.sparse import coo_array
+from scipy.spatial.distance import pdist
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.quality import sets
@@ -53,6 +54,18 @@ def small_clusters_found(rows=500_000, columns=64, small=100):
                     for group, own in zip(groups, np.median(groups, axis=1), strict=True)])  # fmt: skip
 
 
+def rounded_tables(rows=50_000, tables=30):
+    """The ARI of blobs in 2 to 6 columns, of which some or all are rounded to steps of 0.1 to 2 deviations."""
+    for _ in range(tables):
+        columns, count = RANDOM.integers(2, 7, 2)
+        while pdist(centres := RANDOM.uniform(0, 30, (count, columns))).min() < 7:
+            pass
+        labels, rounded = RANDOM.integers(count, size=rows), RANDOM.integers(1, columns + 1)
+        points, steps = centres[labels] + RANDOM.normal(size=(rows, columns)), 0.1 * 20 ** RANDOM.random(rounded)
+        points[:, :rounded] = np.round(points[:, :rounded] / steps) * steps
+        yield [sets.agreement(labels, Peakline(scale=scale).fit_predict(points)) for scale in ("auto", "none")]
+
+
 def main(battery):
     public = list(sets.public(battery))
     fits = [(data, Peakline().fit(data.points)) for data in public]
@@ -72,6 +85,8 @@ def main(battery):
         print_row(name.strip(), f"{np.nanmean(list(values)):.3f}")
     print_row("Clusters in a mixture of 8, at 2,000, 20,000 and 2M rows", ", ".join(map(str, mixture_counts())))
     print_row("Clusters of 50 rows found among 500,000 x 64", f"{small_clusters_found():.0%}")
+    undone, kept = np.mean(list(rounded_tables()), axis=0)
+    print_row('ARI on tables with rounded columns, and with `scale="none"`', f"{undone:.3f}, {kept:.3f}")
 
 
 if __name__ == "__main__":

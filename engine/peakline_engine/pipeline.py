@@ -16,12 +16,13 @@ from peakline_engine.parts.agreement import agreement
 from peakline_engine.parts.grouping import sum_by
 from peakline_engine.parts.peaks import decision_graph
 from peakline_engine.result import Clustering
+from peakline_engine.rounding import unrounded
 from peakline_engine.rows.checks import check_rows, check_weights
 from peakline_engine.rows.distinct import distinct_rows
 from peakline_engine.rows.scaling import scaled
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner, one_blas_thread
-from peakline_engine.search import build_index, find_neighbours
+from peakline_engine.search import Tree, build_index, find_neighbours
 from peakline_engine.summary import summarise
 
 _COUNT_OPTIONS = ("n_clusters", "resolution")
@@ -38,23 +39,12 @@ def cluster(
 def fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None = None) -> Model:
     """Cluster a float32 or float64 table, which is only read and may be a memory map."""
     with one_blas_thread:
-        graph, first_rows, point_of, stretch, chosen = _graph_of(rows, method, weights, runner)
+        graph, given, points, chosen = _graph_of(rows, method, weights, runner)
         with runner.stage("cluster"):
             partition = _completed(_trivial(len(graph), method) or method.fit(graph, runner), graph, method, runner)
-            clusters = summarise(graph.space, graph.weights, partition, runner)
-        dimension = np.array([graph.dimension])
-    points = Points(
-        input=rows,
-        point_of=point_of,
-        rows=first_rows,
-        weights=graph.weights,
-        stretch=stretch,
-        unit=np.array([graph.space.unit]),
-        spacing=spacing(graph.distances),
-        dimension=dimension,
-        density=partition.density,
-        separation=None if partition.separation is None else graph.space.measure(partition.separation),
-    )
+            clusters = summarise(given, graph.weights, partition, runner)
+    separation = None if partition.separation is None else graph.space.measure(partition.separation)
+    points = points._replace(density=partition.density, separation=separation)
     return Model(method, chosen | partition.chosen, points, clusters, partition.hierarchy or {})
 
 
@@ -116,8 +106,8 @@ def describe(model: Model, runner: Runner) -> Clustering:
 
 def _graph_of(
     rows: np.ndarray, method: Method, weights: np.ndarray | None, runner: Runner
-) -> tuple[Graph, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-    """Also each point's first row, each row's point, the columns' stretch, and what was chosen. The index ends here."""
+) -> tuple[Graph, Space, Points, dict[str, Any]]:
+    """Also its points where the caller put them, what a model keeps of them, and what was chosen."""
     with runner.stage("prepare"):
         space, weights, point_of = _distinct_points(rows, method, weights, runner)
         _require_points(len(space), method)
@@ -125,15 +115,27 @@ def _graph_of(
     k = min(method.neighbour_count(len(space), space.columns), len(space) - 1)
     with runner.stage("index"):
         index = build_index(space, k, runner, method.search)
+        moved = unrounded(space, weights, index, k) if method.undoes_rounding() and isinstance(index, Tree) else None
+        index = index if moved is None else Tree(moved, k, runner)
     with runner.stage("search"):
         graph = Graph(index.space, runner.take(weights, index.order), *find_neighbours(index, k, runner), method.search)
     place = np.full(len(graph) + 1, -1, np.int32)  # the last entry keeps -1 as it is
     place[index.order] = np.arange(len(graph), dtype=np.int32)
+    points = Points(
+        input=rows,
+        point_of=runner.take(place, point_of),
+        rows=runner.take(space.rows, index.order),
+        weights=graph.weights,
+        stretch=space.stretch,
+        unit=np.array([space.unit]),
+        spacing=spacing(graph.distances),
+        dimension=np.array([graph.dimension]),
+    )
     chosen = {"method": method.name, "neighbours": k, "scale": scale, "search": "exact", "recall": 1.0}
     chosen["searched_on"] = runner.remote.place if runner.remote else "local"
     if index.recall is not None:
         chosen |= {"search": "approximate", "recall": index.recall}
-    return graph, runner.take(space.rows, index.order), runner.take(place, point_of), space.stretch, chosen
+    return graph, graph.space if moved is None else space.subset(index.order), points, chosen
 
 
 def _distinct_points(

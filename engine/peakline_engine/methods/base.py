@@ -58,6 +58,10 @@ class Method(BaseModel):
         """The options that were given, from which `parse_options` makes this again."""
         return {"method": self.name} | self.model_dump(exclude_unset=True)
 
+    def undoes_rounding(self) -> bool:
+        """Whether the graph may move rows within the steps of a rounded column."""
+        return False
+
     @abstractmethod
     def neighbour_count(self, rows: int, columns: int) -> int:
         """How many neighbours `fit` needs for this many distinct rows. The graph cuts it to `rows - 1`."""

@@ -37,6 +37,9 @@ class Auto(Method):
                 raise ValueError(f"n_clusters conflicts with {option}: give only one of them")
         return self
 
+    def undoes_rounding(self) -> bool:
+        return self.metric == "euclidean" and self.scale != "none" and not self.max_link_distance
+
     def neighbour_count(self, rows: int, columns: int) -> int:
         if columns > 3 and rows > 20_000:
             return 20  # more cost much time and memory here, and find the same clusters
