@@ -63,7 +63,7 @@ def rounded_tables(rows=50_000, tables=30):
         labels, rounded = RANDOM.integers(count, size=rows), RANDOM.integers(1, columns + 1)
         points, steps = centres[labels] + RANDOM.normal(size=(rows, columns)), 0.1 * 20 ** RANDOM.random(rounded)
         points[:, :rounded] = np.round(points[:, :rounded] / steps) * steps
-        yield [sets.agreement(labels, Peakline(scale=scale).fit_predict(points)) for scale in ("auto", "none")]
+        yield [sets.agreement(labels, Peakline(keep_steps=keep).fit_predict(points)) for keep in (False, True)]
 
 
 def main(battery):
@@ -86,7 +86,7 @@ def main(battery):
     print_row("Clusters in a mixture of 8, at 2,000, 20,000 and 2M rows", ", ".join(map(str, mixture_counts())))
     print_row("Clusters of 50 rows found among 500,000 x 64", f"{small_clusters_found():.0%}")
     undone, kept = np.mean(list(rounded_tables()), axis=0)
-    print_row('ARI on tables with rounded columns, and with `scale="none"`', f"{undone:.3f}, {kept:.3f}")
+    print_row("ARI on tables with rounded columns, and with `keep_steps`", f"{undone:.3f}, {kept:.3f}")
 
 
 if __name__ == "__main__":

@@ -115,7 +115,7 @@ def _graph_of(
     k = min(method.neighbour_count(len(space), space.columns), len(space) - 1)
     with runner.stage("index"):
         index = build_index(space, k, runner, method.search)
-        moved = unrounded(space, weights, index, k) if method.undoes_rounding() and isinstance(index, Tree) else None
+        moved = unrounded(space, index, k) if method.undoes_rounding() and isinstance(index, Tree) else None
         index = index if moved is None else Tree(moved, k, runner)
     with runner.stage("search"):
         graph = Graph(index.space, runner.take(weights, index.order), *find_neighbours(index, k, runner), method.search)
@@ -135,7 +135,9 @@ def _graph_of(
     chosen["searched_on"] = runner.remote.place if runner.remote else "local"
     if index.recall is not None:
         chosen |= {"search": "approximate", "recall": index.recall}
-    return graph, graph.space if moved is None else space.subset(index.order), points, chosen
+    if moved is not None:
+        return graph, space.subset(index.order), points, chosen | {"unrounded": True}
+    return graph, graph.space, points, chosen
 
 
 def _distinct_points(

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 from peakline_engine import Peakline, Runner, fit, parse_options, recut
+from tests.shapes import blobs
 
+BELL = [100, 400, 900, 900, 400, 100]
 KINDS = np.arange(30_000) % 3
 PEOPLE = np.random.default_rng(0).normal([[25, 30_000], [45, 90_000], [68, 40_000]], [3, 6000], (10_000, 3, 2))
 PEOPLE = PEOPLE.reshape(-1, 2)
@@ -15,8 +17,8 @@ AGES, INCOMES = PEOPLE[:, 0].round(), PEOPLE[:, 1]
 TABLE = np.column_stack([AGES, INCOMES])
 
 
-def lines(heights, rows=600):
-    return np.column_stack([np.linspace(0, 3, rows).repeat(len(heights)), np.tile(heights, rows)])
+def lines(heights, rows):
+    return np.column_stack([np.concatenate([np.linspace(0, 3, count) for count in rows]), np.repeat(heights, rows)])
 
 
 @pytest.mark.parametrize(
@@ -33,7 +35,7 @@ def lines(heights, rows=600):
 )
 def test_a_rounded_column_does_not_split_clusters(client, points, options):
     result = client.cluster(points, **options)
-    assert len(result.sizes) == 3
+    assert len(result.sizes) == 3 and result.chosen["unrounded"]
     assert adjusted_rand_score(KINDS, result.labels) > 0.99
 
 
@@ -51,18 +53,25 @@ def test_any_step_keeps_the_clusters_whatever_the_order(client, seed, step):
 
 
 @pytest.mark.parametrize(
-    ("heights", "options", "count"),
+    ("heights", "rows", "options", "count"),
     [
-        ([0, 1, 2, 3], {}, 4),
-        ([0, 1, 2, 3, 4, 5], {}, 1),
-        ([0, 1, 2, 3, 4, 5], {"scale": "none"}, 6),
-        ([0, 1, 2, 3, 4, 5], {"max_link_distance": 0.5}, 6),
-        ([0, 1, 2, 3, 4, 7, 8, 9, 10, 11], {}, 2),
+        (range(6), BELL, {}, 1),
+        (range(6), BELL, {"keep_steps": True}, 6),
+        (range(6), BELL, {"max_link_distance": 0.5}, 6),
+        (range(6), [600] * 6, {}, 6),
+        ([10, 20, 35, 50, 75, 100], BELL, {}, 6),
+        ([*range(6), *range(8, 14)], BELL * 2, {}, 2),
+        ([*range(6), 99, 999, 9999], [*BELL, 300, 300, 300], {"scale": "none"}, 4),
     ],
-    ids=["few values are categories", "more are a quantity", "no scaling", "a longest link", "missing values"],
+    ids=["a quantity", "kept steps", "a longest link", "categories", "prices", "missing values", "far codes"],
 )
-def test_which_gaps_stay_open(client, heights, options, count):
-    assert len(client.cluster(lines(heights), **options).sizes) == count
+def test_which_gaps_stay_open(client, heights, rows, options, count):
+    assert len(client.cluster(lines(heights, rows), **options).sizes) == count
+
+
+def test_whole_numbers_in_every_column_stay_on_their_grid(client):
+    result = client.cluster(blobs([[0, 0], [5, 0], [2.5, 4.5]], 2000).round())
+    assert len(result.sizes) == 3 and "unrounded" not in result.chosen
 
 
 def test_centres_and_radii_are_those_of_the_rows_as_given():

@@ -29,6 +29,7 @@ class Auto(Method):
     max_link_distance: float | None = Field(
         None, gt=0, description="Rows farther apart are never linked. In metres under haversine."
     )
+    keep_steps: bool = Field(False, description="Let the steps of a column of ages or counts part clusters.")
 
     @model_validator(mode="after")
     def _count_has_one_source(self) -> Self:
@@ -38,7 +39,7 @@ class Auto(Method):
         return self
 
     def undoes_rounding(self) -> bool:
-        return self.metric == "euclidean" and self.scale != "none" and not self.max_link_distance
+        return self.metric == "euclidean" and not (self.keep_steps or self.max_link_distance)
 
     def neighbour_count(self, rows: int, columns: int) -> int:
         if columns > 3 and rows > 20_000:
