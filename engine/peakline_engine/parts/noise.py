@@ -64,7 +64,7 @@ def _guarded(fitted: np.ndarray, own: Spread, dimension: float) -> tuple[np.ndar
 
 @kernel
 def _past_own_tails(limits: np.ndarray, own: Spread, flagged: np.ndarray) -> np.ndarray:
-    """If the clusters' own thinning explains most of the flagged rows, the limits move to the ends of those tails."""
+    """If the clusters' own thinning explains nearly all flagged rows, the limits move to the ends of those tails."""
     last_share, ends, explained = PERCENTILES[0] / 100, limits.copy(), 0.0
     for cluster, lowest in enumerate(own.lowest):
         last_drop = own.median[cluster] - lowest
@@ -74,4 +74,4 @@ def _past_own_tails(limits: np.ndarray, own: Spread, flagged: np.ndarray) -> np.
             explained += min(own.sizes[cluster] * last_share * np.exp(-beyond), flagged[cluster])
             end = np.arcsinh(last_drop + scale * np.log(last_share / _RAREST_MEMBERS))
             ends[cluster] = max(limits[cluster], min(end, _HIGHEST_LIMIT))
-    return ends if 2 * explained > flagged.sum() else limits
+    return ends if explained > 0.75 * flagged.sum() else limits

@@ -70,6 +70,7 @@ class Auto(Method):
         noise = too_sparse(sparse, self.noise_sensitivity)
         if self.noise_sensitivity and made.stray.any():
             noise |= made.stray.take(tree.basin)
-        share = np.where(made.cluster.take(tree.rival) == labels, 1, tree.share)
-        confidence = share / (1 + np.exp(_DOUBT_PER_SPARSENESS * sparse))
+        against = np.where(made.cluster.take(tree.rival) == labels, 0, 1 - tree.share)
+        # The root lets a few rival votes count, and keeps a tied vote at a half.
+        confidence = (1 - np.sqrt(against / 2)) / (1 + np.exp(_DOUBT_PER_SPARSENESS * sparse))
         return Partition(labels, noise, confidence=confidence, linkage=linkage(tree, made), hierarchy=tree._asdict())

@@ -7,7 +7,7 @@ from peakline_engine.methods.auto.hierarchy import Hierarchy
 from peakline_engine.runner import Runner, block_size
 
 _MOST_ROUNDS = 10
-_SETTLED = 0.01  # a change of share
+_SETTLED = 0.002  # a change of share
 
 
 def vote(
