@@ -3,7 +3,7 @@
 import logging
 
 from peakline_client.errors import InvalidArgument, PeaklineError
-from peakline_engine.errors import InvalidInput
+from peakline_engine import InvalidInput
 
 log = logging.getLogger(__name__)
 

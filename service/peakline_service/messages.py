@@ -13,7 +13,7 @@ from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import Choices, PerCluster, PerRow, StageTime, Summary
 from peakline_client.wire.arrays import packed, read_array
 from peakline_client.wire.fields import to_dict, to_message
-from peakline_engine.result import Clustering
+from peakline_engine import Clustering
 from peakline_engine.runner import spans
 
 Reply = TypeVar("Reply")

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peakline_engine import InvalidInput
-from peakline_engine.rows.spool import MEMORY_BYTES, Layout, Spool
+from peakline_service.jobs.spool import MEMORY_BYTES, Layout, Spool
 
 CHUNKS = st.lists(st.tuples(st.sampled_from([0, 1, 7, 30_000, 100_000]), st.sampled_from(["f4", "f8"])), max_size=5)
 

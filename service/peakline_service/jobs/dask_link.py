@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from peakline_engine.rows.spool import Layout
 from peakline_engine.runner import Remote
+from peakline_service.jobs.spool import Layout
 
 if TYPE_CHECKING:  # a worker starts sooner without these
     import distributed

@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from peakline_client.errors import DeadlineExceeded, ResourceExhausted
-from peakline_engine import estimate_memory, parse_options
-from peakline_engine.methods.base import Method
-from peakline_engine.rows.spool import MEMORY_BYTES, Layout, Spool
+from peakline_engine import Method, estimate_memory, parse_options
 from peakline_service.jobs.dask_link import scheduler_for
 from peakline_service.jobs.limits import Limits
 from peakline_service.jobs.pool import Pool, Ticket, is_small
 from peakline_service.jobs.protocol import Fitted, Order
+from peakline_service.jobs.spool import MEMORY_BYTES, Layout, Spool
 from peakline_service.metrics import Metrics
 from peakline_service.settings import Settings
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from peakline_client.errors import PeaklineError, ResourceExhausted, Unavailable
-from peakline_engine.runner import granted_cores
+from peakline_engine import granted_cores
 from peakline_service.jobs.protocol import Crash, Fitted, Order, Report
 from peakline_service.jobs.worker import Spawner, Worker
 from peakline_service.metrics import Metrics

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from peakline_engine import Clustering, Method, Model
-from peakline_engine.rows.spool import Layout
 from peakline_service.jobs.dask_link import Scheduler
+from peakline_service.jobs.spool import Layout
 
 LENGTH = struct.Struct("<Q")
 _LEAST_ATTACHED_BYTES = 2**18

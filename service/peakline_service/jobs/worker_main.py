@@ -15,9 +15,8 @@ from dataclasses import replace
 import numpy as np
 from numba.core import event
 
-from peakline_engine import describe, fit, warm_up
-from peakline_engine.errors import Cancelled, InvalidInput
-from peakline_engine.runner import Runner, one_blas_thread
+from peakline_engine import Cancelled, InvalidInput, Runner, describe, fit, warm_up
+from peakline_engine.runner import one_blas_thread
 from peakline_engine.search import MOST_TREE_COLUMNS
 from peakline_service import heap
 from peakline_service.jobs.dask_link import DaskLink

@@ -16,7 +16,7 @@ from peakline_client.v1.clustering_pb2 import (
 from peakline_client.v1.result_pb2 import Progress
 from peakline_client.wire.arrays import read_array, read_weights
 from peakline_client.wire.ids import new_id
-from peakline_engine.result import Clustering
+from peakline_engine import Clustering
 from peakline_service import messages
 from peakline_service.errors import public_error
 from peakline_service.jobs.job import Job, Jobs

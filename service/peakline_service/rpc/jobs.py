@@ -14,10 +14,10 @@ from peakline_client.v1.stored_pb2 import StoredJob, StoredShape
 from peakline_client.wire.arrays import packed
 from peakline_client.wire.ids import new_id
 from peakline_engine import Clustering, Runner, check_rows, describe, parse_options, recut
-from peakline_engine.rows.spool import Layout
 from peakline_service import messages
 from peakline_service.jobs.job import Jobs
 from peakline_service.jobs.pool import is_small
+from peakline_service.jobs.spool import Layout
 from peakline_service.rpc.call import Call
 from peakline_service.store.chunks import id_messages, require_same_columns
 from peakline_service.store.datasets import spans

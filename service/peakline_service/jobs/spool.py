@@ -8,8 +8,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from peakline_engine.errors import InvalidInput
-from peakline_engine.rows.checks import check_rows, check_weights
+from peakline_engine import InvalidInput, check_rows, check_weights
 
 MEMORY_BYTES = 2**20
 """Rows up to this size never touch a disk."""
