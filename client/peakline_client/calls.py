@@ -1,13 +1,16 @@
 """The logic of the one-shot call, written once for both clients. It awaits nothing but its transport."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakline_client.points import Points, as_table, as_weights, chunks, is_one_table, widened
+from peakline_client.coordinates import has_longitude_first
+from peakline_client.errors import InvalidArgument
+from peakline_client.points import Points, Tables, as_table, as_weights, chunks, is_one_table, widened
 from peakline_client.result import Result
 from peakline_client.retries import Retrying
 from peakline_client.transports import Connected, Stream
@@ -40,7 +43,8 @@ class Calls(Connected):
         Args:
             points: Rows x columns, as an array, a data frame or a list of rows; or any iterable of those, which is
                 sent as it is produced. If the iterable raises, nothing is clustered and its exception passes on.
-                A table, or a list of tables, is sent again if the server is busy or goes away.
+                A table, or a list of tables, is sent again if the server is busy or goes away. Data frames must
+                agree in their column names. Under haversine latitude comes first, unless those names say otherwise.
             sample_weight: A number for every row. 3 equals three copies; a row of weight 0 is labelled, not fitted.
             timeout: Seconds for the whole call, upload included. When they pass, the job is stopped.
             on_progress: Called with a stage's name and the share of it that is done, from 0 to 1.
@@ -51,17 +55,25 @@ class Calls(Connected):
             PeaklineError: A subclass for each status code, with a stable `reason`.
         """
         start = Start(options=to_message(Options, options))
-        tables: Any = points
+        tables = Tables(points)
+        geographic = options.get("metric") == "haversine"
         weights = as_weights(sample_weight)
         requests = Retrying(self, timeout, MOST_TRIES)
+
+        def is_reversed() -> bool:
+            return geographic and has_longitude_first(tables.column_names)
+
+        def in_callers_order(result: Result) -> Result:
+            return replace(result, centres=result.centres[:, ::-1].copy()) if is_reversed() else result
+
         if is_one_table(points):
             table = as_table(points)
             if table.size <= UNARY_VALUES and on_progress is None:
                 request = ClusterRequest(options=start.options, weights=None if weights is None else weights.tolist())
-                write_array(widened(table), request.array)
+                write_array(widened(table[:, ::-1] if is_reversed() else table), request.array)
                 reply = await requests.call("Cluster", request)
-                return Result.from_parts(reply.summary, [reply.per_cluster, reply.per_row])
-            start.expected_rows, tables = len(table), [table]
+                return in_callers_order(Result.from_parts(reply.summary, [reply.per_cluster, reply.per_row]))
+            start.expected_rows, tables = len(table), Tables([table], tables.column_names)
 
         report = on_progress or (lambda stage, share: None)
 
@@ -71,17 +83,35 @@ class Calls(Connected):
 
         async def stream_once() -> Result:
             with closing(self._transport.open("ClusterStream", requests.remaining())) as stream:
-                await _upload(stream, start, tables, weights, report)
+                await _upload(stream, start, _latitude_first(tables) if geographic else tables, weights, report)
                 return await _download(stream, report_reply)
 
-        return await (requests.run(stream_once) if isinstance(tables, list | tuple) else stream_once())
+        return in_callers_order(await (requests.run(stream_once) if tables.is_repeatable else stream_once()))
 
     async def close(self) -> None:
         """Close the connection, which cancels any call under way."""
         self._transport.close()
 
 
-async def _upload(stream: Stream, start: Start, tables: Any, weights: np.ndarray | None, report: OnProgress) -> None:
+async def _latitude_first(tables: Tables) -> AsyncIterator[np.ndarray]:
+    sent_unreversed = False
+    async for table in tables:
+        if not has_longitude_first(tables.column_names):
+            sent_unreversed |= bool(len(table))
+            yield table
+        elif sent_unreversed:
+            raise InvalidArgument(
+                "COLUMN_MISMATCH",
+                f"A table has {tables.column_names[0]!r} first, but an earlier one without names was read as latitude "
+                "first: name the columns of every table.",
+            )
+        else:
+            yield table[:, ::-1]
+
+
+async def _upload(
+    stream: Stream, start: Start, tables: AsyncIterable[np.ndarray], weights: np.ndarray | None, report: OnProgress
+) -> None:
     report("upload", 0.0)
     await stream.send(ClusterStreamRequest(start=start))
     rows = 0

@@ -1,6 +1,7 @@
 """Turns whatever the caller has into float32 or float64 chunks, without changing a value."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Sequence
+from itertools import zip_longest
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +14,50 @@ Points = ArrayLike | Iterable[ArrayLike] | AsyncIterable[ArrayLike]
 
 CHUNK_BYTES = 2**20  # stays in the processor's cache through the copies that protobuf and gRPC make
 EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
+
+
+class Tables:
+    """The tables of one call: `async for` gives each as an array, if its names are those of the first that has any.
+
+    A list of tables is checked at once, so that none of it is sent. An iterator is checked as it is read.
+    """
+
+    def __init__(self, points: Points, column_names: Sequence[str] | None = None) -> None:
+        self._source: Any = [points] if is_one_table(points) else points
+        self._given_names = column_names
+        self._first_names: list[str] = []
+        if self.is_repeatable:
+            for number, table in enumerate(self._source):
+                self._check_names(number, table)
+
+    @property
+    def column_names(self) -> Sequence[str]:
+        """The names given, or else the first named table's. Read it after each table: an iterator's come with it."""
+        return self._first_names if self._given_names is None else self._given_names
+
+    @property
+    def is_repeatable(self) -> bool:
+        return _is_list(self._source)
+
+    async def __aiter__(self) -> AsyncIterator[np.ndarray]:
+        number = 0
+        async for table in _each(self._source):
+            self._check_names(number, table)
+            yield as_table(table)
+            number += 1
+
+    def _check_names(self, number: int, table: Any) -> None:
+        if not (names := column_names_of(table)):
+            return
+        self._first_names = self._first_names or names
+        for place, pair in enumerate(zip_longest(names, self._first_names)):
+            if pair[0] != pair[1]:
+                found, expected = ("nothing" if name is None else repr(name) for name in pair)
+                raise InvalidArgument(
+                    "COLUMN_MISMATCH",
+                    f"Table {number} has {found} as column {place}, but an earlier one has {expected}: "
+                    "keep the names and order.",
+                )
 
 
 def is_one_table(points: Any) -> bool:
@@ -91,12 +136,17 @@ async def chunks(
 
 
 async def each_table(tables: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[np.ndarray]:
-    if isinstance(tables, AsyncIterable):
-        async for table in tables:
-            yield as_table(table)
+    async for table in _each(tables):
+        yield as_table(table)
+
+
+async def _each(items: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[Any]:
+    if isinstance(items, AsyncIterable):
+        async for item in items:
+            yield item
     else:
-        for table in tables:
-            yield as_table(table)
+        for item in items:
+            yield item
 
 
 async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any], size: int, beside: int) -> AsyncIterator[np.ndarray]:

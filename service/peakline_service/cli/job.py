@@ -8,6 +8,7 @@ import numpy as np
 import typer
 
 from peakline_client import Client, InvalidArgument, Job, Result
+from peakline_client.coordinates import has_longitude_first
 from peakline_service.cli.options import File, clustering_options, reading_options, recut_options
 from peakline_service.cli.output import result_columns, write_output
 from peakline_service.cli.show import counted, progress_bar, say, show_clusters, show_table
@@ -36,10 +37,10 @@ def start(
 ) -> None:
     """Start a job on the rows that the datasets hold now, and print its id."""
     if clustering.get("metric") == "haversine":
-        for name in client.describe_dataset(datasets[0]).column_names[:1]:
-            if name.casefold().startswith(("lon", "lng")):
+        for dataset in datasets:
+            if has_longitude_first(names := client.describe_dataset(dataset).column_names):
                 raise InvalidArgument(
-                    "NOT_ON_GLOBE", f"{name!r} comes before latitude: fill a new dataset with --geographic."
+                    "NOT_ON_GLOBE", f"{names[0]!r} comes before latitude: fill a new dataset with --geographic."
                 )
     say(client.start_job(datasets, request_id=request_id, previous=previous, ttl_seconds=ttl_seconds, **clustering))
 

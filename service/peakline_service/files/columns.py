@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from peakline_client.coordinates import has_longitude_first, is_latitude, is_longitude
 from peakline_service.files.cells import Cells
 from peakline_service.files.formats import FileError, ReadOptions
 from peakline_service.files.table import Column
@@ -15,10 +16,6 @@ EMBEDDING_LENGTH = 16  # beside a list this long, a year or a price is a remark 
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|index|label(_\d+)?|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[dD]")
 _DATE = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.I)
 _SERIAL_DAYS = range(25_569, 73_051)  # 1970 to 2099, as spreadsheets count days
-_AXES = (
-    re.compile(r"(?<![a-z])lat(itude)?(?![a-z])|latitude"),
-    re.compile(r"(?<![a-z])(lon|long|lng)(?![a-z])|longitude"),
-)
 
 
 def choose_columns(
@@ -138,13 +135,9 @@ def _why_no_measurement(column: Column, values: np.ndarray, cells: Cells) -> str
     return None
 
 
-def _on_axis(axis: int, column: Column) -> bool:
-    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", column.title).lower()
-    return _AXES[axis].search(words) is not None
-
-
 def _named_coordinates(columns: list[Column]) -> list[Column]:
-    latitudes, longitudes = ([column for column in columns if _on_axis(axis, column)] for axis in (0, 1))
+    latitudes = [column for column in columns if is_latitude(column.title)]
+    longitudes = [column for column in columns if is_longitude(column.title)]
     return latitudes + longitudes if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes else []
 
 
@@ -155,5 +148,4 @@ def _latitude_first(pair: list[Column], *, stated: bool) -> list[Column]:
             f"{first.title!r} is usually the longitude, but haversine takes the latitude first: "
             f"say which is which, as in --columns {second.title},{first.title}"
         )
-    swapped = _on_axis(1, first) + _on_axis(0, second) > _on_axis(0, first) + _on_axis(1, second)
-    return [second, first] if swapped else pair
+    return [second, first] if has_longitude_first([first.title, second.title]) else pair
