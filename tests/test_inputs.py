@@ -69,7 +69,8 @@ def cluster(client, name, **options):
 def assert_valid(result, points):
     assert len(result.labels) == len(result.noise) == len(points)
     np.testing.assert_array_equal(np.bincount(result.labels), result.sizes)
-    assert (np.diff(result.sizes) <= 0).all() and result.sizes.min() > 0
+    np.testing.assert_array_equal(np.bincount(result.labels, ~result.noise), result.members)
+    assert (np.diff(result.members) <= 0).all() and result.members.min() > 0
     np.testing.assert_array_equal(result.labels[result.centre_rows], np.arange(len(result.sizes)))
     np.testing.assert_array_equal(result.centres, points[result.centre_rows])
     assert np.isfinite(result.radii).all()

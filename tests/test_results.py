@@ -33,6 +33,41 @@ def test_confidence_is_lower_between_clusters(client, method):
     assert confidence[np.abs(points[:, 0] - 3) < 0.5].mean() < confidence[np.abs(points[:, 0]) < 0.5].mean()
 
 
+def test_clusters_are_ordered_by_their_members(client):
+    halo = np.random.default_rng(1).uniform([160, -40], [240, 40], (90, 2))
+    result = client.cluster(np.vstack([blobs([[0, 0]], 330), blobs([[200, 0]], 300, seed=1), halo]))
+    assert result.sizes.tolist() == [330, 390]
+    assert result.members.tolist() == np.bincount(result.labels[~result.noise]).tolist()
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_rows_that_are_all_noise_make_no_cluster(client, chunked):
+    result = client.cluster(iter(np.array_split(BLOBS, 3)) if chunked else BLOBS, max_link_distance=1e-6)
+    assert result.noise.all() and set(result.labels) == {-1} and not result.confidence.any()
+    assert (result.centres.shape, result.representatives.shape, result.linkage.shape) == ((0, 2), (0, 5), (0, 4))
+    for name in ("centre_rows", "sizes", "members", "weights", "radii"):
+        assert getattr(result, name).shape == (0,)
+        assert getattr(result, name).dtype == getattr(client.cluster(BLOBS), name).dtype
+
+
+def test_a_cluster_without_members_is_not_reported(client):
+    grid = np.indices((20, 20)).reshape(2, -1).T + 100.0  # one density, so all of it is noise at once
+    points = np.vstack([BLOBS, grid])
+    assert len(client.cluster(points).sizes) == 4
+    result = client.cluster(points, noise_sensitivity=4)
+    assert result.noise[900:].all() and not result.confidence[900:].any()
+    assert len(result.members) == 3 and result.members.min() > 0 and result.sizes.sum() == len(points)
+    assert is_valid_linkage(result.linkage) and result.linkage[:, 3].tolist() == [2, 3]
+    assert client.cluster(points, noise_sensitivity=4, n_clusters=4).members[3] == 0
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_noise_has_a_low_confidence(client, method):
+    points = np.vstack([BLOBS, [[60, 60]]])
+    result = client.cluster(points, method=method, n_clusters=3)
+    assert result.noise[-1] and result.confidence[result.noise].max() <= 0.25
+
+
 def test_noise_sensitivity_orders_the_flags(client):
     points = np.vstack([BLOBS, np.random.default_rng(1).uniform(-10, 30, (60, 2))])
     none, usual, keen = (client.cluster(points, noise_sensitivity=value).noise.sum() for value in (0, 1, 4))

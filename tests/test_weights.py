@@ -4,7 +4,7 @@ import pytest
 from peakline_client import InvalidArgument
 from peakline_engine import Peakline
 from peakline_engine.methods import METHODS
-from tests.shapes import BLOBS, blobs
+from tests.shapes import BLOBS, blobs, same_partition
 
 TOUCHING = blobs([[0, 0], [4, 0], [2, 4]], 200)
 WEIGHTS = np.random.default_rng(0).integers(1, 5, len(TOUCHING))
@@ -27,6 +27,21 @@ def test_a_weight_equals_that_many_copies_at_any_scale(client, method):
     ):
         assert_same_rows(weighted, copied, np.cumsum(WEIGHTS) - 1)
         np.testing.assert_allclose(weighted.weights / weighted.weights.sum(), copied.sizes / WEIGHTS.sum())
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("piles", "groups"),
+    [([[0.1, 0.2]], [0]), ([[100, 100]], [3]), ([[0.1, 0.2], [50, 0.3], [100, 100]], [0, 1, 3])],
+    ids=["inside", "apart", "several"],
+)
+def test_a_great_many_copies_of_a_row_leave_the_other_clusters_alone(client, method, piles, groups):
+    points = np.vstack([blobs([[0, 0], [50, 0], [0, 50]], 700), np.repeat(piles, 50_000, axis=0)])
+    truth = np.r_[np.repeat(range(3), 700), np.repeat(groups, 50_000)]
+    result = client.cluster(points, method=method, n_clusters=3 if "spectral" in method else None)
+    rows = slice(2100 if "spectral" in method else None)  # a spectral cut cannot make a cluster of one distinct row
+    assert same_partition(result.labels[rows], truth[rows])
+    assert result.noise.sum() < 100
 
 
 def test_clusters_of_equal_weight_keep_their_labels_at_any_scale():

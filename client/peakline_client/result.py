@@ -10,13 +10,19 @@ from google.protobuf.message import Message
 from peakline_client.v1.result_pb2 import Summary
 from peakline_client.wire.fields import to_dict
 
+_REPRESENTATIVES = 5
+# An empty field is not sent at all.
+_NO_CLUSTERS: dict[str, Any] = {name: np.empty(0) for name in ("centres", "weights", "radii", "linkage")} | {
+    name: np.empty(0, np.int64) for name in ("centre_rows", "representatives", "sizes")
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
     """A clustering. The arrays are named after the fields of the contract's `PerRow` and `PerCluster`."""
 
     labels: np.ndarray
-    """int32: a cluster for every row, noise included, 0 being the largest."""
+    """int32: a cluster for every row, noise included, 0 having the heaviest members. -1 if all rows are noise."""
     noise: np.ndarray
     """bool: whether each row is noise."""
     border: np.ndarray
@@ -33,6 +39,8 @@ class Result:
     """int64: the rows with each label, noise included."""
     weights: np.ndarray
     """float64: the total weight of those rows."""
+    members: np.ndarray
+    """int64: how many of those rows are not noise."""
     radii: np.ndarray
     """float64: from each centre to its farthest row that is not noise; metres under haversine."""
     linkage: np.ndarray
@@ -57,9 +65,11 @@ class Result:
         for part in parts:
             for field, values in part.ListFields():
                 pieces.setdefault(field.name, []).append(np.asarray(values))
-        arrays = {name: np.concatenate(piece) for name, piece in pieces.items()}
+        arrays = _NO_CLUSTERS | {name: np.concatenate(piece) for name, piece in pieces.items()}
+        if "members" not in arrays:  # a server of version 0.1 sends none
+            arrays["members"] = np.bincount(arrays["labels"][~arrays["noise"]], minlength=summary.cluster_count)
         arrays["centres"] = arrays["centres"].reshape(summary.cluster_count, summary.column_count)
-        arrays["representatives"] = arrays["representatives"].reshape(summary.cluster_count, -1)
-        arrays["linkage"] = arrays.get("linkage", np.empty(0)).reshape(-1, 4)
+        arrays["representatives"] = arrays["representatives"].reshape(summary.cluster_count, _REPRESENTATIVES)
+        arrays["linkage"] = arrays["linkage"].reshape(-1, 4)
         seconds = {timed.stage: timed.seconds for timed in summary.stages}
         return cls(**arrays, chosen=to_dict(summary.chosen), seconds=seconds)

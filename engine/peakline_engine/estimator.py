@@ -1,6 +1,9 @@
 """The engine as a scikit-learn estimator."""
 
 import inspect
+from copy import copy
+from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +11,13 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from peakline_engine.assign import Assigner
+from peakline_engine.errors import InvalidInput
 from peakline_engine.methods import option_fields, parse_options
 from peakline_engine.methods.base import Method
 from peakline_engine.pipeline import describe, fit
 from peakline_engine.result import Assignment
-from peakline_engine.runner import Runner
+from peakline_engine.rows.axes import longitude_first, names_axes
+from peakline_engine.runner import Runner, granted_cores
 
 # An option that only some methods have is None until it is given, so that the others can refuse it.
 _OPTIONS = {
@@ -26,12 +31,15 @@ _TABLE = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": 
 class Peakline(ClusterMixin, BaseEstimator):
     """Clustering that needs no cluster count or radius, in this process.
 
-    It takes the same keyword options as the client, `n_threads` (by default, every granted core), and `dask_client`,
-    a `distributed.Client` on whose cluster the neighbours are then searched.
+    It takes the same keyword options as the client, `n_threads` (None or -1 for every granted core, -2 for all but
+    one), and `dask_client`, a `distributed.Client` on whose cluster the neighbours are then searched.
+
+    Under haversine, a data frame's column names say which is the latitude. An array has it first, but in `predict`
+    and `assign` follows the columns of `fit`, as `cluster_centers_` does.
 
     Attributes
     ----------
-    labels_ : a cluster for every row, 0 being the largest, or -1 for noise.
+    labels_ : a cluster for every row, 0 having the most members, or -1 for noise.
     confidence_ : from 0 to 1, how sure each row's label is.
     cluster_centers_ : one input row for each cluster.
     n_clusters_ : how many clusters there are.
@@ -56,15 +64,18 @@ class Peakline(ClusterMixin, BaseEstimator):
         """A weight of 3 equals three copies of a row. A row of weight 0 is labelled, but not fitted."""
         method = parse_options({name: getattr(self, name) for name in _OPTIONS})
         weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
-        runner = Runner(self.n_threads)
+        runner = self._runner()
         if self.dask_client is not None:
             from peakline_engine.dask_remote import DaskRemote
 
             runner.remote = DaskRemote(self.dask_client)
         # `predict` needs the rows, which the caller may change meanwhile.
-        self._model = fit(validate_data(self, X, copy=True, **_TABLE), method, runner, weights)
+        rows = validate_data(self, X, copy=True, **_TABLE)
+        self._swapped = method.metric == "haversine" and longitude_first(getattr(self, "feature_names_in_", ()))
+        self._model = fit(self._reordered(rows), method, runner, weights)
         self._assigners: list[Assigner] = []  # made on first use, which must not change any attribute
-        self.result_ = describe(self._model, runner)
+        result = describe(self._model, runner)
+        self.result_ = replace(result, centres=self._reordered(result.centres))
         self.labels_ = np.where(self.result_.noise, -1, self.result_.labels)
         self.confidence_ = self.result_.confidence
         self.cluster_centers_ = self.result_.centres
@@ -74,7 +85,10 @@ class Peakline(ClusterMixin, BaseEstimator):
     def assign(self, X: Any) -> Assignment:
         """Each row's nearest cluster, whether it is noise, and the confidence. A fitted row gets its fitted answer."""
         check_is_fitted(self)
-        rows, runner = validate_data(self, X, reset=False, **_TABLE), Runner(self.n_threads)
+        names = list(getattr(X, "columns", ()))
+        if self._model.method.metric == "haversine" and longitude_first(names) != self._swapped and names_axes(names):
+            X = X[names[::-1]]
+        rows, runner = self._reordered(validate_data(self, X, reset=False, **_TABLE)), self._runner()
         if not self._assigners:
             self._assigners.append(Assigner(self._model, runner))
         return self._assigners[0].assign(rows, runner)
@@ -84,9 +98,20 @@ class Peakline(ClusterMixin, BaseEstimator):
         labels, noise, _ = self.assign(X)
         return np.where(noise, -1, labels)
 
+    def _reordered(self, rows: np.ndarray) -> np.ndarray:
+        """From the caller's order of columns to the engine's, or back."""
+        return rows[:, ::-1].copy() if self._swapped else rows
+
+    def _runner(self) -> Runner:
+        threads = 0 if self.n_threads is None else self.n_threads
+        if not isinstance(threads, Integral):
+            raise InvalidInput("INVALID_OPTION", f"n_threads should be a whole number or None, not {threads!r}")
+        return Runner(max(granted_cores() + 1 + threads, 1) if threads < 0 else threads)
+
     def __sklearn_clone__(self) -> Self:
         """A Dask client cannot be copied, so clones share it."""
-        return type(self)(**self.get_params())
+        without_client = copy(self).set_params(dask_client=None)
+        return BaseEstimator.__sklearn_clone__(without_client).set_params(dask_client=self.dask_client)
 
     def __getstate__(self) -> dict[str, Any]:
         """Nor can it be pickled. The index is left out too, being quick to make again."""

@@ -7,8 +7,10 @@ import numpy as np
 
 from peakline_engine.jit import kernel
 from peakline_engine.rows.space import Space
+from peakline_engine.runner import spans
 
 _SAMPLE_ROWS = 20_000
+_PILE_RATIO, _PILE_NEIGHBOURS = 64, 15
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,24 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self.neighbours)
+
+    @cached_property
+    def capped_weights(self) -> np.ndarray:
+        """The weights, each held to a multiple of its neighbours' median.
+
+        One row with a great many copies would otherwise set the scale of every density and size.
+        """
+        capped, heavy = self.weights.copy(), np.flatnonzero(self.weights > _PILE_RATIO * self.weights.min())
+        for start, stop in spans(len(heavy), 65536):
+            rows = heavy[start:stop]
+            usual = np.median(self.weights[self.neighbours[rows, :_PILE_NEIGHBOURS]], axis=1)
+            capped[rows] = np.minimum(capped[rows], _PILE_RATIO * usual)
+        return capped
+
+    @property
+    def piles(self) -> np.ndarray:
+        """Whether each row far outweighs its neighbours, which makes it a group by itself."""
+        return self.weights > self.capped_weights
 
     @cached_property
     def dimension(self) -> float:

@@ -24,6 +24,8 @@ def match_clusters(earlier: Model, rows: np.ndarray, later: Clustering, runner: 
     merger continues its heaviest part.
     """
     count = len(later.sizes)
+    if not count or not len(earlier.clusters.radii):
+        return np.full(count, -1)
     sample = _sample(later)
     labels = later.labels[sample]
     # With noise switched off, rows far from everything would still count as inside some cluster.
@@ -51,7 +53,7 @@ def match_clusters(earlier: Model, rows: np.ndarray, later: Clustering, runner: 
 
 def _sample(clustering: Clustering) -> np.ndarray:
     """About `SAMPLE_ROWS` rows of each cluster that are not noise, and its centre."""
-    members = np.bincount(clustering.labels, ~clustering.noise)
+    members = clustering.members
     drawn = np.random.default_rng(0).random(len(clustering.labels)) * members[clustering.labels] < SAMPLE_ROWS
     drawn &= ~clustering.noise
     drawn[clustering.centre_rows] = True

@@ -10,6 +10,9 @@ from peakline_engine.methods.base import Method
 from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 
+RULES_VERSION = 2
+"""Raise it with any change to a fit's answer or to what a hierarchy means. Models that state none have version 1."""
+
 
 class Points(NamedTuple):
     """The distinct rows that were fitted, in the graph's order."""
@@ -27,7 +30,7 @@ class Points(NamedTuple):
 
 
 class Clusters(NamedTuple):
-    """A partition of the points, numbered heaviest first. Rows are points, and distances are in the space's units."""
+    """A partition of the points, heaviest members first. Rows are points, and distances are in the space's units."""
 
     labels: np.ndarray
     noise: np.ndarray
@@ -45,6 +48,12 @@ class Model:
     points: Points
     clusters: Clusters
     hierarchy: dict[str, np.ndarray]
+    rules_version: int = RULES_VERSION
+
+    @property
+    def is_current(self) -> bool:
+        """Whether today's rules made it. If not, a recut costs as much as a fit."""
+        return self.rules_version == RULES_VERSION
 
     def place(self, rows: np.ndarray, runner: Runner) -> Space:
         """Any checked rows, scaled as the fitted ones were."""
@@ -57,6 +66,7 @@ class Model:
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Stored jobs keep these names, so they must stay readable."""
         groups = {"points": self.points._asdict(), "clusters": self.clusters._asdict(), "hierarchy": self.hierarchy}
+        groups["rules"] = {"version": np.array([self.rules_version])}
         return {
             f"{group}.{name}": array
             for group, arrays in groups.items()
@@ -66,9 +76,11 @@ class Model:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], method: Method, chosen: dict[str, Any]) -> Self:
-        groups: dict[str, dict[str, np.ndarray]] = {"points": {}, "clusters": {}, "hierarchy": {}}
+        groups: dict[str, dict[str, np.ndarray]] = {"points": {}, "clusters": {}, "hierarchy": {}, "rules": {}}
         for key, array in arrays.items():
             group, name = key.split(".")
             # numba would compile its kernels again for read-only arrays. Only the input always is one.
             groups[group][name] = array if array.flags.writeable or key == "points.input" else array.copy()
-        return cls(method, chosen, Points(**groups["points"]), Clusters(**groups["clusters"]), groups["hierarchy"])
+        points, clusters = Points(**groups["points"]), Clusters(**groups["clusters"])
+        (version,) = groups["rules"].get("version", [1])
+        return cls(method, chosen, points, clusters, groups["hierarchy"], int(version))

@@ -38,18 +38,26 @@ def cluster(
 
 def fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None = None) -> Model:
     """Cluster a float32 or float64 table, which is only read and may be a memory map."""
+    if len(rows) == 0:
+        raise InvalidInput("NO_ROWS", "there are no rows to cluster: send at least one")
+    if weights is not None:
+        check_weights(weights, len(rows))
+    return _fit(rows, method, runner, weights)
+
+
+def _fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None) -> Model:
     with one_blas_thread:
         graph, given, points, chosen = _graph_of(rows, method, weights, runner)
         with runner.stage("cluster"):
             partition = _completed(_trivial(len(graph), method) or method.fit(graph, runner), graph, method, runner)
-            clusters = summarise(given, graph.weights, partition, runner)
+            clusters = summarise(given, graph.weights, partition, method, runner)
     separation = None if partition.separation is None else graph.space.measure(partition.separation)
     points = points._replace(density=partition.density, separation=separation)
     return Model(method, chosen | partition.chosen, points, clusters, partition.hierarchy or {})
 
 
 def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None) -> Model:
-    """The model with other options, from its kept hierarchy."""
+    """The model with other options, from its hierarchy. One that other rules made is first fitted again."""
     runner = runner or Runner()
     changes = {name: value for name, value in options.items() if value is not None}
     if others := changes.keys() - RECUT_OPTIONS:
@@ -57,11 +65,16 @@ def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None
     if not model.hierarchy:
         raise InvalidInput("NO_HIERARCHY", "this job kept no hierarchy: only auto does, given more rows than clusters")
     dropped = dict.fromkeys(_COUNT_OPTIONS) if changes.keys() & _COUNT_OPTIONS else {}
-    method, weights = parse_options(model.method.options() | dropped | changes), model.points.weights
-    _require_points(len(weights), method)
-    with runner.stage("cluster"):
+    if "n_clusters" in changes:
+        dropped["max_link_distance"] = None  # the links beyond it still break first
+    method = parse_options(model.method.options() | dropped | changes)
+    _require_points(len(model.points.weights), method)
+    if not model.is_current:
+        model = _fit(model.points.input, model.method, runner, _row_weights(model.points))
+    weights = model.points.weights
+    with one_blas_thread, runner.stage("cluster"):
         partition = _trivial(len(weights), method) or method.cut(model.hierarchy, weights)
-        clusters = summarise(model.space(runner), weights, partition, runner)
+        clusters = summarise(model.space(runner), weights, partition, method, runner)
     return replace(model, method=method, chosen=model.chosen | partition.chosen, clusters=clusters)
 
 
@@ -85,6 +98,7 @@ def describe(model: Model, runner: Runner) -> Clustering:
                     values[unfitted] = 0
         representatives = points.rows[clusters.representatives]
         centres = points.input[representatives[:, 0]]
+        found = len(centres) > 0
         return Clustering(
             labels=labels,
             noise=noise,
@@ -95,8 +109,8 @@ def describe(model: Model, runner: Runner) -> Clustering:
             centres=centres.astype(np.float64),
             centre_rows=representatives[:, 0].copy(),
             representatives=representatives,
-            sizes=np.bincount(labels),
-            weights=sum_by(clusters.labels, points.weights),
+            sizes=np.bincount(labels) if found else np.empty(0, np.int64),
+            weights=sum_by(clusters.labels, points.weights) if found else np.empty(0),
             radii=model.place(centres, runner).measure(clusters.radii),
             linkage=clusters.linkage,
             chosen=model.chosen,
@@ -144,11 +158,7 @@ def _distinct_points(
     rows: np.ndarray, method: Method, row_weights: np.ndarray | None, runner: Runner
 ) -> tuple[Space, np.ndarray, np.ndarray]:
     """The points to fit, their weights, and each row's point or -1."""
-    if len(rows) == 0:
-        raise InvalidInput("NO_ROWS", "there are no rows to cluster: send at least one")
     runner.blocks(lambda start, stop: check_rows(rows[start:stop], method.metric, start), len(rows), size=32768)
-    if row_weights is not None:
-        check_weights(row_weights, len(rows))
     every_row = Space.of(rows, method.metric, runner)
     firsts, point_of = distinct_rows(every_row, runner)
     weights = np.bincount(point_of, row_weights).astype(np.float64, copy=False)
@@ -157,6 +167,13 @@ def _distinct_points(
     if not kept.all():
         firsts, weights, point_of = firsts[kept], weights[kept], np.where(kept, np.cumsum(kept) - 1, -1)[point_of]
     return replace(every_row, rows=firsts, factors=runner.take(every_row.factors, firsts)), weights, point_of
+
+
+def _row_weights(points: Points) -> np.ndarray:
+    """Equal rows are merged anyway, so the first of them can carry the weight of all."""
+    weights = np.zeros(len(points.input))
+    weights[points.rows] = points.weights
+    return weights
 
 
 def _require_points(count: int, method: Method) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Clustering:
-    labels: np.ndarray  # int32: a cluster for every row, 0 being the heaviest
+    labels: np.ndarray  # int32: a cluster for every row, 0 having the heaviest members; -1 if all rows are noise
     noise: np.ndarray  # bool, for every row
     border: np.ndarray  # bool, for every row; False under methods without the notion
     confidence: np.ndarray  # float32 from 0 to 1, for every row
@@ -24,9 +24,14 @@ class Clustering:
     chosen: dict[str, Any]  # method, neighbours, scale, search, recall, and what the method chose
     seconds: dict[str, float]  # by stage, in order
 
+    @property
+    def members(self) -> np.ndarray:
+        """int64: how many rows of each cluster are not noise."""
+        return np.bincount(self.labels[~self.noise], minlength=len(self.sizes))
+
 
 class Assignment(NamedTuple):
-    """For each new row: the nearest cluster, whether the row is noise, and the confidence in its label."""
+    """For each new row: the nearest cluster or -1 if none exists, whether it is noise, and the confidence."""
 
     labels: np.ndarray
     noise: np.ndarray

@@ -1,39 +1,74 @@
-"""Numbers a partition's clusters, heaviest first, and finds their centres, radii and typical members."""
+"""Numbers a partition's clusters by the weight of their members, and finds their centres, radii and typical rows."""
 
 import numpy as np
 
-from peakline_engine.jit import summing_kernel
-from peakline_engine.methods.base import Partition
+from peakline_engine.jit import kernel, summing_kernel
+from peakline_engine.methods.base import Method, Partition
 from peakline_engine.model import Clusters
 from peakline_engine.parts.grouping import group_rows, sum_by
 from peakline_engine.parts.labelling import heaviest
+from peakline_engine.parts.nearest import nearest_among
 from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
 from peakline_engine.runner import Runner
 
 REPRESENTATIVES = 5
 _CANDIDATES = 32
+_MOST_NOISE_CONFIDENCE = 0.25
 
 
-def summarise(space: Space, weights: np.ndarray, partition: Partition, runner: Runner) -> Clusters:
-    masses = sum_by(partition.labels.astype(np.int32, copy=False), weights)
+def summarise(space: Space, weights: np.ndarray, partition: Partition, method: Method, runner: Runner) -> Clusters:
+    """A cluster without members is none, unless it makes up a given count. With no cluster, every label is -1."""
+    given, noise = partition.labels.astype(np.int32, copy=False), partition.noise
+    border = np.zeros(len(space), bool) if partition.border is None else partition.border
+    confidence = doubt_noise(np.asarray(partition.confidence, np.float32), noise)
+    if noise.all():
+        nobody, no_rows = np.full(len(space), -1, np.int32), np.empty((0, REPRESENTATIVES), np.int64)
+        return Clusters(nobody, noise, border, np.zeros_like(confidence), no_rows, np.empty(0), np.empty((0, 4)))
+
+    masses = sum_by(given, weights * ~noise)
+    kept = (np.bincount(given) if method.n_clusters else masses) > 0
     order = heaviest(masses)
-    by_mass = order[masses[order] > 0]
-    numbers = np.empty(len(masses), np.int32)
+    by_mass = order[kept[order]]
+    numbers = np.full(len(masses), -1, np.int32)
     numbers[by_mass] = np.arange(len(by_mass))
-    labels, count = numbers[partition.labels], len(by_mass)
+    labels, count = numbers[given], len(by_mass)
+    if len(orphans := np.flatnonzero(labels < 0)):
+        nearest, _ = nearest_among(space, np.flatnonzero(~noise), orphans, method.search, runner)
+        labels[orphans], confidence[orphans] = labels[nearest], 0
 
-    starts, members = group_rows(np.where(partition.noise, -1, labels), count)
+    starts, members = group_rows(np.where(noise, -1, labels), count)
     if (all_noise := starts[1:] == starts[:-1]).any():
-        starts, members = group_rows(np.where(partition.noise & ~all_noise[labels], -1, labels), count)
+        starts, members = group_rows(np.where(noise & ~all_noise[labels], -1, labels), count)
     typical, radii = np.empty((count, REPRESENTATIVES), np.int64), np.empty(count)
     typical[:, 0] = -1 if partition.peaks is None else partition.peaks[by_mass]
     size = 1 + count * 16384 // len(space)
     runner.blocks(_describe, count, space.arrays, weights, starts, members, typical, radii, size=size)
+    linkage = np.empty((0, 4)) if partition.linkage is None else _renumbered(partition.linkage, by_mass)
+    return Clusters(labels, noise, border, confidence, typical, radii, linkage)
 
-    linkage = np.empty((0, 4)) if partition.linkage is None else partition.linkage.astype(np.float64)
-    linkage[:, :2] = np.concatenate([numbers, np.arange(count, 2 * count)])[linkage[:, :2].astype(int)]
-    border = np.zeros(len(space), bool) if partition.border is None else partition.border
-    return Clusters(labels, partition.noise, border, np.asarray(partition.confidence, "f4"), typical, radii, linkage)
+
+def doubt_noise(confidence: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """A noise row's label only names a cluster near it, however well its neighbours agree."""
+    return np.where(noise, np.minimum(confidence, _MOST_NOISE_CONFIDENCE), confidence)
+
+
+@kernel
+def _renumbered(linkage: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """SciPy's matrix over the `kept` clusters alone, numbered in that order."""
+    before, count = len(linkage) + 1, len(kept)
+    numbers, sizes, merges = np.full(2 * before - 1, -1), np.ones(2 * count - 1), np.empty((count - 1, 4))
+    for number, cluster in enumerate(kept):
+        numbers[cluster] = number
+    group = count
+    for step in range(len(linkage)):
+        a, b = numbers[int(linkage[step, 0])], numbers[int(linkage[step, 1])]
+        if a < 0 or b < 0:
+            numbers[before + step] = max(a, b)
+            continue
+        merge, numbers[before + step], sizes[group] = merges[group - count], group, sizes[a] + sizes[b]
+        merge[0], merge[1], merge[2], merge[3] = a, b, linkage[step, 2], sizes[group]
+        group += 1
+    return merges
 
 
 @summing_kernel

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.metrics.pairwise import haversine_distances
 
 from peakline_engine import Peakline
 from tests.shapes import BLOBS, blobs
@@ -53,3 +54,21 @@ def test_changing_the_input_afterwards_changes_no_prediction():
     fitted, queries = Peakline().fit(points), points + 0.01
     points[:] = 0
     np.testing.assert_array_equal(fitted.assign(queries).labels, fitted.result_.labels)
+
+
+@pytest.mark.parametrize("sensitivity", [0, 1])
+def test_no_row_is_accepted_beyond_the_link_limit(sensitivity):
+    places = blobs([[48, 2]], 300, 0.003)
+    fitted = Peakline(metric="haversine", max_link_distance=200, noise_sensitivity=sensitivity).fit(places)
+    queries = blobs([[48, 2]], 3000, 0.006, seed=1)
+    labels = fitted.predict(queries)
+    metres = 6_371_008.8 * haversine_distances(np.radians(queries), np.radians(places))
+    to_own_members = np.where(fitted.labels_ == labels[:, None], metres, np.inf).min(axis=1)
+    assert 150 < to_own_members[labels >= 0].max() <= 200.001
+
+
+def test_without_clusters_every_row_is_noise():
+    fitted = Peakline(max_link_distance=1e-6).fit(BLOBS, sample_weight=np.arange(900) > 0)
+    assert fitted.n_clusters_ == 0 and set(fitted.result_.labels) == {-1}
+    labels, noise, confidence = fitted.assign([BLOBS[1], [5, 5]])
+    assert (labels.tolist(), noise.tolist(), confidence.tolist()) == ([-1, -1], [True, True], [0, 0])

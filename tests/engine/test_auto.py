@@ -94,6 +94,16 @@ def test_rows_farther_apart_than_the_limit_are_not_linked(client):
     assert same_partition(client.cluster(line, max_link_distance=1.1).labels, line[:, 0] > 100)
 
 
+def test_small_groups_beyond_the_link_limit_join_no_cluster(client):
+    line, options = np.array([0, 1, 2, 500, 501, 502, 1000, 1001])[:, None], {"max_link_distance": 5}
+    result = client.cluster(line, noise_sensitivity=0, **options)
+    assert same_partition(result.labels, line[:, 0] // 500) and not result.noise.any()
+    result = client.cluster(line, noise_sensitivity=0, min_cluster_size=3, **options)
+    assert result.members.tolist() == [3, 3] and result.noise.tolist() == [False] * 6 + [True] * 2
+    piled = client.cluster(np.vstack([line, [[2000]] * 50]), noise_sensitivity=0, **options)
+    assert piled.members.tolist() == [50, 3, 3, 2] and len(piled.linkage) == 3
+
+
 def test_a_link_limit_suits_neighbours_that_are_found_one_way_only():
     points = blobs(8 * np.random.default_rng(1).normal(size=(20, 40)), 250)
     model = fit(points, parse_options({"max_link_distance": 6, "search": "approximate"}), Runner())

@@ -25,3 +25,9 @@ def test_clusters_are_matched_by_what_they_share(before, count_before, after, co
     rows = around(after, 1)
     later = cluster(rows, parse_options({"n_clusters": count_after, "scale": "none"}))
     assert match_clusters(earlier, rows, later, Runner()).tolist() == expected
+
+
+def test_nothing_is_matched_to_or_from_a_result_without_clusters():
+    rows, usual, strict = around({0: 300, 30: 300}, 0), parse_options({}), parse_options({"max_link_distance": 1e-6})
+    assert match_clusters(fit(rows, strict, Runner()), rows, cluster(rows, usual), Runner()).tolist() == [-1, -1]
+    assert match_clusters(fit(rows, usual, Runner()), rows, cluster(rows, strict), Runner()).tolist() == []

@@ -76,7 +76,7 @@ class StageTime(_message.Message):
     def __init__(self, stage: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class PerCluster(_message.Message):
-    __slots__ = ("centres", "centre_rows", "sizes", "radii", "weights", "representatives", "linkage")
+    __slots__ = ("centres", "centre_rows", "sizes", "radii", "weights", "representatives", "linkage", "members")
     CENTRES_FIELD_NUMBER: _ClassVar[int]
     CENTRE_ROWS_FIELD_NUMBER: _ClassVar[int]
     SIZES_FIELD_NUMBER: _ClassVar[int]
@@ -84,6 +84,7 @@ class PerCluster(_message.Message):
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     REPRESENTATIVES_FIELD_NUMBER: _ClassVar[int]
     LINKAGE_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
     centres: _containers.RepeatedScalarFieldContainer[float]
     centre_rows: _containers.RepeatedScalarFieldContainer[int]
     sizes: _containers.RepeatedScalarFieldContainer[int]
@@ -91,7 +92,8 @@ class PerCluster(_message.Message):
     weights: _containers.RepeatedScalarFieldContainer[float]
     representatives: _containers.RepeatedScalarFieldContainer[int]
     linkage: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, centres: _Optional[_Iterable[float]] = ..., centre_rows: _Optional[_Iterable[int]] = ..., sizes: _Optional[_Iterable[int]] = ..., radii: _Optional[_Iterable[float]] = ..., weights: _Optional[_Iterable[float]] = ..., representatives: _Optional[_Iterable[int]] = ..., linkage: _Optional[_Iterable[float]] = ...) -> None: ...
+    members: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, centres: _Optional[_Iterable[float]] = ..., centre_rows: _Optional[_Iterable[int]] = ..., sizes: _Optional[_Iterable[int]] = ..., radii: _Optional[_Iterable[float]] = ..., weights: _Optional[_Iterable[float]] = ..., representatives: _Optional[_Iterable[int]] = ..., linkage: _Optional[_Iterable[float]] = ..., members: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class PerRow(_message.Message):
     __slots__ = ("labels", "noise", "border", "confidence", "density", "separation")

@@ -55,8 +55,12 @@ class Method(BaseModel):
         return self
 
     def options(self) -> dict[str, Any]:
-        """The options that were given, from which `parse_options` makes this again."""
-        return {"method": self.name} | self.model_dump(exclude_unset=True)
+        """Every option, defaults included, so that `parse_options` makes this again even if a default changes."""
+        return {"method": self.name} | self.model_dump()
+
+    def link_limit(self) -> float | None:
+        """The distance beyond which no row may be linked to another, in the caller's units."""
+        return None
 
     def undoes_rounding(self) -> bool:
         """Whether the graph may move rows within the steps of a rounded column."""

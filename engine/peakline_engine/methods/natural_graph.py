@@ -44,6 +44,8 @@ class NaturalGraph(Method):
         whole = _strong_components(graph, k, np.ones(len(graph), bool), runner)
         sizes, clean_counts = np.bincount(whole), np.bincount(whole, clean)
         clean |= ((sizes > 2 * k) & (clean_counts <= k) & (4 * clean_counts < sizes))[whole]
+        # So would a row with a great many copies that lies apart.
+        clean |= (clean_counts == 0)[whole] & graph.piles
         runner.report(0.7)
 
         components = _strong_components(graph, k, clean, runner)

@@ -6,7 +6,7 @@ from pydantic import Field
 from peakline_engine.graph import Graph
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.options import Neighbours, PairShare
-from peakline_engine.parts.cutoff import list_length, radius_holding
+from peakline_engine.parts.cutoff import cutoff_radius, list_length
 from peakline_engine.parts.embedding import MOST_CLUSTERS, Embedding, embedding_bytes
 from peakline_engine.parts.noise import flag_noise
 from peakline_engine.parts.similarity import local_similarity, shared_neighbours
@@ -35,7 +35,7 @@ class SelfTuningSpectral(Method):
     def fit(self, graph: Graph, runner: Runner) -> Partition:
         others = len(graph) - 1
         k = min(self.neighbours or _USUAL_NEIGHBOURS, others)
-        radius = radius_holding(graph, (self.pair_share or 0.025) * others)
+        radius = cutoff_radius(graph, self.pair_share or 0.025)
         scales = graph.distances[:, min(self.scale_neighbour, others) - 1].astype(np.float64)
 
         def widening(start: int, stop: int) -> np.ndarray:

@@ -15,22 +15,18 @@ def list_length(rows: int) -> int:
     return min(256, max(32, _LISTED_PAIRS // rows))
 
 
-def radius_holding(graph: Graph, neighbours: float) -> float:
-    """The distance within which the average row has this many listed neighbours."""
-    listed = graph.distances[:: 1 + graph.distances.size // (_LISTED_PAIRS // 4)]
-    place = int(np.clip(round(neighbours * len(listed)), 1, listed.size)) - 1
-    return float(np.partition(listed, place, axis=None)[place])
-
-
 def cutoff_radius(graph: Graph, pair_share: float) -> float:
     """The distance that this share of all pairs is within, or less where the lists are too short for that."""
-    return radius_holding(graph, min(pair_share * (len(graph) - 1), _MOST_WITHIN, graph.distances.shape[1] / 2))
+    within = min(pair_share * (len(graph) - 1), _MOST_WITHIN, graph.distances.shape[1] / 2)
+    listed = graph.distances[:: 1 + graph.distances.size // (_LISTED_PAIRS // 4)]
+    place = int(np.clip(round(within * len(listed)), 1, listed.size)) - 1
+    return float(np.partition(listed, place, axis=None)[place])
 
 
 def density_within(graph: Graph, radius: float, runner: Runner, *, gaussian: bool) -> np.ndarray:
     """The weight around each row, counted in lightest rows, less one for the row itself."""
     # Rounding to float32 keeps equal densities equal when all weights are multiplied by a constant.
-    copies = np.minimum(graph.weights / graph.weights.min(), 1e30).astype(np.float32)
+    copies = np.minimum(graph.capped_weights / graph.weights.min(), 1e30).astype(np.float32)
     density, radius = np.empty(len(graph)), float(np.clip(radius, 1e-45, 1e45))
     runner.blocks(_sum_kernel, len(graph), graph.neighbours, graph.distances, copies, radius, gaussian, density)
     return density

@@ -14,7 +14,7 @@ _ROUNDING = 1 - 1e-9  # of sums of weights
 
 def least_weight(graph: Graph, at_most: float | None = None) -> float:
     """What the core of a cluster must weigh, so that outliers do not become clusters."""
-    usual = max(3, np.ceil(np.sqrt(len(graph)) / 2)) * graph.weights.mean()
+    usual = max(3, np.ceil(np.sqrt(len(graph)) / 2)) * graph.capped_weights.mean()
     return float(min(usual, at_most or usual)) * _ROUNDING
 
 
@@ -27,7 +27,9 @@ def vote(graph: Graph, labels: np.ndarray, voters: np.ndarray, k: int, runner: R
     runner.blocks(_tally, len(graph), voters, k, labels.astype(np.int64), int(labels.max()) + 1, voted)
     left = np.flatnonzero(voted == UNLABELLED)
     if len(left):
-        voted[left] = voted[nearest_among(graph, np.flatnonzero(voted != UNLABELLED), left, runner)[0]]
+        voted[left] = voted[
+            nearest_among(graph.space, np.flatnonzero(voted != UNLABELLED), left, graph.search, runner)[0]
+        ]
     return voted
 
 
@@ -53,7 +55,7 @@ def keep_largest(
         )
     kept = np.isin(labels, heaviest(masses)[:count])
     strays = np.flatnonzero(~kept)
-    found, distances = nearest_among(graph, np.flatnonzero(kept), strays, runner)
+    found, distances = nearest_among(graph.space, np.flatnonzero(kept), strays, graph.search, runner)
     gaps, joined = np.full(len(masses), np.inf, np.float32), np.arange(len(masses))
     np.minimum.at(gaps, labels[strays], distances)
     closest = distances == gaps[labels[strays]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peakline_engine.graph import Graph
+from peakline_engine.rows.space import Space
 from peakline_engine.runner import Runner
 from peakline_engine.search import build_index
 
@@ -10,10 +10,10 @@ _MOST_EXACT_QUERIES = 4096  # fewer do not repay the planning of an approximate 
 
 
 def nearest_among(
-    graph: Graph, among: np.ndarray, queries: np.ndarray, runner: Runner
+    space: Space, among: np.ndarray, queries: np.ndarray, search: str, runner: Runner
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each of the rows `queries`, the nearest of the rows `among` and the distance to it."""
-    search = "exact" if len(queries) <= _MOST_EXACT_QUERIES else graph.search
-    index = build_index(graph.space.subset(among), 1, runner, search)
-    found, distances = index.search(1, runner, queries=graph.space.subset(queries))
+    search = "exact" if len(queries) <= _MOST_EXACT_QUERIES else search
+    index = build_index(space.subset(among), 1, runner, search)
+    found, distances = index.search(1, runner, queries=space.subset(queries))
     return among[index.order[found[:, 0]]], distances[:, 0]

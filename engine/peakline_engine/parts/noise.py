@@ -20,7 +20,7 @@ _RAREST_MEMBERS = 5e-4  # the share of a blob that its tail leaves out
 
 def flag_noise(graph: Graph, labels: np.ndarray, runner: Runner, sensitivity: float = 1.0) -> np.ndarray:
     sparse = sparseness(log_density(graph, runner), graph.dimension, labels, fitted_rule("noise"))
-    return too_sparse(sparse, sensitivity)
+    return too_sparse(sparse, sensitivity) & ~graph.piles
 
 
 def sparseness(density: np.ndarray, dimension: float, labels: np.ndarray, rule: Rule) -> np.ndarray:

@@ -67,7 +67,8 @@ def _search_earlier(graph: Graph, peaks: Peaks, queries: np.ndarray, first: int,
     middle = (first + last) // 2
     later = queries[ranks >= middle]
     if len(later):
-        _offer(peaks, later, *nearest_among(graph, np.sort(peaks.order[first:middle]), later, runner))
+        earlier = np.sort(peaks.order[first:middle])
+        _offer(peaks, later, *nearest_among(graph.space, earlier, later, graph.search, runner))
     _search_earlier(graph, peaks, queries[ranks < middle], first, middle, runner)
     _search_earlier(graph, peaks, later, middle, last, runner)
 

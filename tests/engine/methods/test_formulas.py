@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
@@ -100,3 +101,12 @@ def test_separation_is_exact_where_no_listed_neighbour_is_denser(client, method,
     result = client.cluster(points, method=method, decision_graph=True)
     _, _, separation = dense.Rows(points).peaks(result.density)
     np.testing.assert_allclose(result.separation, separation, rtol=1e-5)
+
+
+def test_self_tuning_spectral_caps_its_cut_off(client):
+    points = blobs([[0, 0], [20, 0]], 4000)
+    options = {"method": "self_tuning_spectral", "n_clusters": 2, "scale": "none"}
+    for share, expected in ((0.002, 16), (0.025, 62.5)):  # half of the 125 listed neighbours
+        radius = client.cluster(points, pair_share=share, **options).chosen["cutoff_distance"]
+        within = KDTree(points).query_ball_point(points, radius, return_length=True) - 1
+        assert within.mean() == pytest.approx(expected, rel=0.25)

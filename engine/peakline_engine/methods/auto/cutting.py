@@ -27,14 +27,20 @@ def cut(
     resolution: float = 1.0,
     masses: np.ndarray | None = None,
     least_mass: float = 0.0,
+    every_island: bool = False,
 ) -> Cut:
-    """With the `masses` of the basins, every cluster weighs at least `least_mass`."""
+    """With the `masses` of the basins, every cluster weighs at least `least_mass`.
+
+    With `every_island`, groups that do not touch are separate clusters however small they are.
+    """
     count, apart = len(tree.rows), tree.evidence > LIMIT
     children, island = branches(tree.links, count), parts(tree.links, ~apart, count)
     sizes, least = (tree.rows, FEWEST_ROWS) if masses is None else (masses, least_mass * (1 - 1e-9))
     stray = (np.bincount(island, sizes) < min(least, sizes.sum()))[island]
     rows = _smaller_sides(children, tree.rows)
     allowed = _smaller_sides(children, sizes * ~stray) >= least
+    if every_island:
+        allowed, stray = allowed | apart, np.zeros(count, bool)
     if n_clusters is None:
         bar = -EVIDENCE_PER_DOUBLING * np.log2(resolution)
         broken, strengths = strongest(children, tree.evidence, allowed & (apart | (rows >= FEWEST_ROWS)), count, bar)

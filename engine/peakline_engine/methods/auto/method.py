@@ -38,6 +38,9 @@ class Auto(Method):
                 raise ValueError(f"n_clusters conflicts with {option}: give only one of them")
         return self
 
+    def link_limit(self) -> float | None:
+        return self.max_link_distance
+
     def undoes_rounding(self) -> bool:
         return self.metric == "euclidean" and not (self.keep_steps or self.max_link_distance)
 
@@ -64,11 +67,13 @@ class Auto(Method):
 
     def partition(self, tree: Hierarchy, weights: np.ndarray, noise_rule: Rule) -> Partition:
         masses = np.bincount(tree.basin, weights, len(tree.rows)) if self.min_cluster_size else None
-        made = cut(tree, self.n_clusters, self.resolution or 1.0, masses, self.min_cluster_size or 0.0)
+        # A small island beyond the link limit may join no cluster. So it is noise, or else a cluster of its own.
+        every_island = bool(self.max_link_distance) and not (self.noise_sensitivity or self.min_cluster_size)
+        made = cut(tree, self.n_clusters, self.resolution or 1.0, masses, self.min_cluster_size or 0.0, every_island)
         labels = made.cluster.take(tree.basin)
         sparse = sparseness(tree.density, float(tree.dimension[0]), labels, noise_rule)
         noise = too_sparse(sparse, self.noise_sensitivity)
-        if self.noise_sensitivity and made.stray.any():
+        if (self.noise_sensitivity or self.max_link_distance) and made.stray.any():
             noise |= made.stray.take(tree.basin)
         against = np.where(made.cluster.take(tree.rival) == labels, 0, 1 - tree.share)
         # The root lets a few rival votes count, and keeps a tied vote at a half.
