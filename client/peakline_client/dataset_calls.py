@@ -3,13 +3,12 @@
 # ruff: noqa: ASYNC109 (the server is told the deadline)
 
 from collections.abc import AsyncIterator, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from peakline_client.errors import InvalidArgument, PeaklineError
-from peakline_client.points import Points, as_table, as_weights, chunks, column_names_of, each_table, is_one_table
+from peakline_client.points import Points, Tables, as_table, as_weights, chunks, is_one_table
 from peakline_client.retries import Retrying
 from peakline_client.row_ids import as_ids, write_ids
 from peakline_client.stored import Dataset, DatasetContents
@@ -22,6 +21,7 @@ from peakline_client.v1.datasets_pb2 import (
     DeleteDatasetRequest,
     DescribeDatasetRequest,
     GetOffsetRequest,
+    GetOffsetResponse,
     ListDatasetsRequest,
 )
 from peakline_client.wire.arrays import write_chunk
@@ -60,22 +60,23 @@ class DatasetCalls(Connected):
                 is harmless. Without it, the rows go at the end.
             ids: A whole number or a text for every row, which comes back with its label.
             sample_weight: As for `cluster`.
-            column_names: By default a data frame's own. They must agree with those that the dataset has.
+            column_names: By default the first data frame's. Later frames, and the dataset, must agree with them.
         """
         if offset is not None and offset < 0:
             raise InvalidArgument("INVALID_OFFSET", f"offset must be 0 or more, not {offset}.")
-        names = column_names_of(points) if column_names is None else column_names
-        upload = _Upload(AppendRequest(dataset=dataset, producer=producer, column_names=names), sample_weight, ids)
-        tables: Any = points
+        tables = Tables(points, column_names)
+        upload = _Upload(AppendRequest(dataset=dataset, producer=producer), sample_weight, ids)
         if is_one_table(points):
-            tables = [as_table(points)]
-            upload.require_one_each(len(tables[0]))
+            table = as_table(points)
+            upload.require_one_each(len(table))
+            tables = Tables([table], tables.column_names)
 
         requests = Retrying(self, timeout)
-        upload.end = await _offset(requests, dataset, producer) if offset is None else offset
+        start = await _offset(requests, dataset, producer)
+        upload.generation, upload.end = start.generation, start.offset if offset is None else offset
         try:
-            async for table in each_table(tables):
-                await requests.pipe("Append", upload.requests(table, offset), upload.acknowledge)
+            async for table in tables:
+                await requests.pipe("Append", upload.requests(table, tables.column_names, offset), upload.acknowledge)
             upload.require_one_each(upload.rows)
         except PeaklineError as error:
             if upload.chunks > 1 or upload.acknowledged:
@@ -87,12 +88,12 @@ class DatasetCalls(Connected):
 
     async def offset(self, dataset: str, producer: str = DEFAULT_PRODUCER, *, timeout: float | None = None) -> int:
         """Where a producer stopped: how many of its rows are durable."""
-        return await _offset(Retrying(self, timeout), dataset, producer)
+        return (await _offset(Retrying(self, timeout), dataset, producer)).offset
 
     async def describe_dataset(self, dataset: str, *, timeout: float | None = None) -> DatasetContents:
         """A dataset's columns, and the rows of each producer."""
-        reply = await Retrying(self, timeout).call("DescribeDataset", DescribeDatasetRequest(dataset=dataset))
-        return DatasetContents.from_reply(reply)
+        pages = Retrying(self, timeout).pages("DescribeDataset", DescribeDatasetRequest(dataset=dataset))
+        return DatasetContents.from_pages([page async for page in pages])
 
     async def list_datasets(self, *, page_size: int = 0, timeout: float | None = None) -> list[Dataset]:
         """Every dataset in order of id, fetched `page_size` at a time."""
@@ -104,8 +105,8 @@ class DatasetCalls(Connected):
         return (await Retrying(self, timeout).call("DeleteDataset", DeleteDatasetRequest(dataset=dataset))).existed
 
 
-async def _offset(requests: Retrying, dataset: str, producer: str) -> int:
-    return (await requests.call("GetOffset", GetOffsetRequest(dataset=dataset, producer=producer))).offset
+async def _offset(requests: Retrying, dataset: str, producer: str) -> GetOffsetResponse:
+    return await requests.call("GetOffset", GetOffsetRequest(dataset=dataset, producer=producer))
 
 
 class _Upload:
@@ -114,6 +115,7 @@ class _Upload:
     def __init__(self, common: AppendRequest, weights: ArrayLike | None, ids: ArrayLike | None) -> None:
         self.rows = self.chunks = 0  # made into requests so far
         self.end = 0  # the latest offset that the producer is known to have reached
+        self.generation = 0  # of the dataset that the call began with
         self.acknowledged = False
         self._common = common
         self._weights = as_weights(weights)
@@ -121,7 +123,9 @@ class _Upload:
         self._ids, id_bytes = (None, 0) if ids is None else as_ids(ids)
         self._beside = id_bytes + 8 * (weights is not None)
 
-    async def requests(self, table: np.ndarray, offset: int | None) -> AsyncIterator[AppendRequest]:
+    async def requests(
+        self, table: np.ndarray, names: Sequence[str], offset: int | None
+    ) -> AsyncIterator[AppendRequest]:
         self.require_one_each(self.rows + len(table), or_more=True)
         # The server would refuse such a value only after storing the chunks before it.
         if table.dtype.kind == "f" and len(table) and not np.isfinite([table.min(), table.max()]).all():
@@ -133,6 +137,8 @@ class _Upload:
         async for rows, _ in chunks([table], None, APPEND_BYTES, self._beside):
             request, part = AppendRequest(), slice(self.rows, self.rows + len(rows))
             request.CopyFrom(self._common)
+            request.generation = self.generation
+            request.column_names.extend(names)
             if offset is None:
                 request.at_end.CopyFrom(AtEnd(request_id=new_id(), not_before=self.end))
             else:

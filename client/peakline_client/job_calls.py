@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from peakline_client.calls import OnProgress
-from peakline_client.points import Points, chunks, column_names_of, is_one_table
+from peakline_client.points import Points, Tables, chunks
 from peakline_client.result import Result
 from peakline_client.retries import Retrying
 from peakline_client.row_ids import read_ids
@@ -56,8 +56,12 @@ class JobCalls(Connected):
 
     async def describe_job(self, job: str, *, timeout: float | None = None) -> Job:
         """A job as it is now."""
-        reply = await Retrying(self, timeout).call("DescribeJob", jobs_pb2.DescribeJobRequest(job=job))
-        return Job.from_message(reply.job)
+        pages = Retrying(self, timeout).pages("DescribeJob", jobs_pb2.DescribeJobRequest(job=job))
+        described, *rest = [page.job async for page in pages]
+        for page in rest:
+            described.inputs.extend(page.inputs)
+            described.column_names.extend(page.column_names)
+        return Job.from_message(described)
 
     async def watch(self, job: str, *, on_progress: OnProgress | None = None, timeout: float | None = None) -> Job:
         """Wait until a job has ended, in whatever state. Giving up does not stop the job."""
@@ -66,18 +70,22 @@ class JobCalls(Connected):
     async def result(self, job: str, *, on_progress: OnProgress | None = None, timeout: float | None = None) -> Result:
         """Wait for a job's result, which has `cluster_ids` and any `ids` too. A job that failed raises its error."""
         requests = Retrying(self, timeout)
-        await _watch(requests, job, on_progress)
-        return _joined(await requests.replies("GetResult", jobs_pb2.GetResultRequest(job=job)))
+        ended = await _watch(requests, job, on_progress)
+        request = jobs_pb2.GetResultRequest(job=job, generation=ended.generation)
+        return _joined(await requests.replies("GetResult", request))
 
     async def assign(
         self, job: str, points: Points, *, column_names: Sequence[str] | None = None, timeout: float | None = None
     ) -> Assignment:
         """Label new rows with the clusters of a job that has succeeded. The arguments are as for `append`."""
-        requests, replies, sent = Retrying(self, timeout), [], 0
-        names = column_names_of(points) if column_names is None else column_names
-        tables: Any = [points] if is_one_table(points) else points
+        requests, sent = Retrying(self, timeout), 0
+        replies: list[jobs_pb2.AssignResponse] = []
+        tables = Tables(points, column_names)
         async for rows, _ in chunks(tables, beside=_ASSIGNED_BYTES):
-            request = jobs_pb2.AssignRequest(job=job, first_row=sent, column_names=names)
+            generation = replies[0].generation if replies else None
+            request = jobs_pb2.AssignRequest(
+                job=job, generation=generation, first_row=sent, column_names=tables.column_names
+            )
             write_array(rows, request.array)
             replies.append(await requests.call("Assign", request))
             sent += len(rows)
@@ -114,15 +122,16 @@ class JobCalls(Connected):
 
 
 async def _watch(requests: Retrying, job: str, on_progress: OnProgress | None) -> jobs_pb2.Job:
-    latest = jobs_pb2.Job()
+    latest, request = jobs_pb2.Job(), jobs_pb2.WatchJobRequest(job=job)
 
     def note(reply: jobs_pb2.WatchJobResponse) -> None:
         requests.note_success()  # a long job may outlast many replicas
         latest.CopyFrom(reply.job)
+        request.generation = latest.generation  # a retry watches the same job
         if on_progress and latest.state in (jobs_pb2.JOB_STATE_QUEUED, jobs_pb2.JOB_STATE_RUNNING):
             on_progress(latest.progress.stage or "queue", latest.progress.share)
 
-    await requests.replies("WatchJob", jobs_pb2.WatchJobRequest(job=job), on_reply=note)
+    await requests.replies("WatchJob", request, on_reply=note)
     return latest
 
 

@@ -1,5 +1,6 @@
 """What the calls on stored datasets and jobs return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, Self
@@ -32,13 +33,13 @@ class DatasetContents(Dataset):
     """Each producer's rows, in order of name."""
 
     @classmethod
-    def from_reply(cls, reply: datasets_pb2.DescribeDatasetResponse) -> Self:
-        producers = {span.producer: span.row_count for span in reply.producers}
+    def from_pages(cls, pages: Sequence[datasets_pb2.DescribeDatasetResponse]) -> Self:
+        producers = {span.producer: span.row_count for page in pages for span in page.producers}
         return cls(
-            **_lifetime(reply.dataset),
+            **_lifetime(pages[0].dataset),
             rows=sum(producers.values()),
-            columns=reply.column_count,
-            column_names=list(reply.column_names),
+            columns=pages[0].column_count,
+            column_names=[name for page in pages for name in page.column_names],
             producers=producers,
         )
 
@@ -94,13 +95,13 @@ class Assignment:
     """Values for each new row."""
 
     labels: np.ndarray
-    """int32: the row's cluster in the job's result, noise included."""
+    """int32: the row's cluster in the job's result, noise included; -1 if the job found no cluster."""
     noise: np.ndarray
     """bool: whether the row is noise."""
     confidence: np.ndarray
     """float32 from 0 to 1: how sure the label is."""
     cluster_ids: np.ndarray
-    """int64: the lasting id of the row's cluster."""
+    """int64: the lasting id of the row's cluster, or -1 likewise."""
 
 
 def _lifetime(message: Any) -> dict[str, Any]:

@@ -22,6 +22,11 @@ PART_VALUES = 400_000
 """A value takes at most 8 bytes, so a part is under gRPC's default limit of 4 MiB."""
 
 
+def given(request: Any, field: str, default: Any = None) -> Any:
+    """An optional field's value."""
+    return getattr(request, field) if request.HasField(field) else default
+
+
 def read_options(options: Options) -> dict[str, Any]:
     if unknown := UnknownFieldSet(options):
         raise InvalidArgument(

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from peakline_client.v1 import array_pb2 as peakline_dot_v1_dot_array__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apeakline/v1/datasets.proto\x12\x0bpeakline.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17peakline/v1/array.proto\"o\n\x07\x44\x61taset\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x07\x65xpires\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"%\n\x03Ids\x12\x0f\n\x07numbers\x18\x01 \x03(\x10\x12\r\n\x05texts\x18\x02 \x03(\t\"<\n\x04Span\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x10\n\x08producer\x18\x02 \x01(\t\x12\x11\n\trow_count\x18\x03 \x01(\x04\"Q\n\x14\x43reateDatasetRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x18\n\x0bttl_seconds\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x0e\n\x0c_ttl_seconds\">\n\x15\x43reateDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Dataset\"\xcb\x01\n\rAppendRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x10\n\x08producer\x18\x02 \x01(\t\x12!\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x12.peakline.v1.Chunk\x12\x1d\n\x03ids\x18\x04 \x01(\x0b\x32\x10.peakline.v1.Ids\x12\x10\n\x06offset\x18\x05 \x01(\x04H\x00\x12$\n\x06\x61t_end\x18\x06 \x01(\x0b\x32\x12.peakline.v1.AtEndH\x00\x12\x14\n\x0c\x63olumn_names\x18\x07 \x03(\tB\x07\n\x05place\"/\n\x05\x41tEnd\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nnot_before\x18\x02 \x01(\x04\" \n\x0e\x41ppendResponse\x12\x0e\n\x06offset\x18\x01 \x01(\x04\"5\n\x10GetOffsetRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x10\n\x08producer\x18\x02 \x01(\t\"#\n\x11GetOffsetResponse\x12\x0e\n\x06offset\x18\x01 \x01(\x04\")\n\x16\x44\x65scribeDatasetRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\"\x92\x01\n\x17\x44\x65scribeDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Dataset\x12\x14\n\x0c\x63olumn_count\x18\x02 \x01(\x04\x12$\n\tproducers\x18\x03 \x03(\x0b\x32\x11.peakline.v1.Span\x12\x14\n\x0c\x63olumn_names\x18\x04 \x03(\t\"<\n\x13ListDatasetsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x14ListDatasetsResponse\x12&\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x14.peakline.v1.Dataset\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\'\n\x14\x44\x65leteDatasetRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\"(\n\x15\x44\x65leteDatasetResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\x32\x86\x04\n\x0e\x44\x61tasetService\x12V\n\rCreateDataset\x12!.peakline.v1.CreateDatasetRequest\x1a\".peakline.v1.CreateDatasetResponse\x12\x45\n\x06\x41ppend\x12\x1a.peakline.v1.AppendRequest\x1a\x1b.peakline.v1.AppendResponse(\x01\x30\x01\x12J\n\tGetOffset\x12\x1d.peakline.v1.GetOffsetRequest\x1a\x1e.peakline.v1.GetOffsetResponse\x12\\\n\x0f\x44\x65scribeDataset\x12#.peakline.v1.DescribeDatasetRequest\x1a$.peakline.v1.DescribeDatasetResponse\x12S\n\x0cListDatasets\x12 .peakline.v1.ListDatasetsRequest\x1a!.peakline.v1.ListDatasetsResponse\x12V\n\rDeleteDataset\x12!.peakline.v1.DeleteDatasetRequest\x1a\".peakline.v1.DeleteDatasetResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apeakline/v1/datasets.proto\x12\x0bpeakline.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17peakline/v1/array.proto\"o\n\x07\x44\x61taset\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x07\x65xpires\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"%\n\x03Ids\x12\x0f\n\x07numbers\x18\x01 \x03(\x10\x12\r\n\x05texts\x18\x02 \x03(\t\"<\n\x04Span\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x10\n\x08producer\x18\x02 \x01(\t\x12\x11\n\trow_count\x18\x03 \x01(\x04\"Q\n\x14\x43reateDatasetRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x18\n\x0bttl_seconds\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x0e\n\x0c_ttl_seconds\">\n\x15\x43reateDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Dataset\"\xf3\x01\n\rAppendRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x10\n\x08producer\x18\x02 \x01(\t\x12!\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x12.peakline.v1.Chunk\x12\x1d\n\x03ids\x18\x04 \x01(\x0b\x32\x10.peakline.v1.Ids\x12\x10\n\x06offset\x18\x05 \x01(\x04H\x00\x12$\n\x06\x61t_end\x18\x06 \x01(\x0b\x32\x12.peakline.v1.AtEndH\x00\x12\x14\n\x0c\x63olumn_names\x18\x07 \x03(\t\x12\x17\n\ngeneration\x18\x08 \x01(\x04H\x01\x88\x01\x01\x42\x07\n\x05placeB\r\n\x0b_generation\"/\n\x05\x41tEnd\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nnot_before\x18\x02 \x01(\x04\"4\n\x0e\x41ppendResponse\x12\x0e\n\x06offset\x18\x01 \x01(\x04\x12\x12\n\ngeneration\x18\x02 \x01(\x04\"5\n\x10GetOffsetRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x10\n\x08producer\x18\x02 \x01(\t\"7\n\x11GetOffsetResponse\x12\x0e\n\x06offset\x18\x01 \x01(\x04\x12\x12\n\ngeneration\x18\x02 \x01(\x04\"=\n\x16\x44\x65scribeDatasetRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\"\xab\x01\n\x17\x44\x65scribeDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Dataset\x12\x14\n\x0c\x63olumn_count\x18\x02 \x01(\x04\x12$\n\tproducers\x18\x03 \x03(\x0b\x32\x11.peakline.v1.Span\x12\x14\n\x0c\x63olumn_names\x18\x04 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\"<\n\x13ListDatasetsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x14ListDatasetsResponse\x12&\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x14.peakline.v1.Dataset\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\'\n\x14\x44\x65leteDatasetRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\"(\n\x15\x44\x65leteDatasetResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\x32\x86\x04\n\x0e\x44\x61tasetService\x12V\n\rCreateDataset\x12!.peakline.v1.CreateDatasetRequest\x1a\".peakline.v1.CreateDatasetResponse\x12\x45\n\x06\x41ppend\x12\x1a.peakline.v1.AppendRequest\x1a\x1b.peakline.v1.AppendResponse(\x01\x30\x01\x12J\n\tGetOffset\x12\x1d.peakline.v1.GetOffsetRequest\x1a\x1e.peakline.v1.GetOffsetResponse\x12\\\n\x0f\x44\x65scribeDataset\x12#.peakline.v1.DescribeDatasetRequest\x1a$.peakline.v1.DescribeDatasetResponse\x12S\n\x0cListDatasets\x12 .peakline.v1.ListDatasetsRequest\x1a!.peakline.v1.ListDatasetsResponse\x12V\n\rDeleteDataset\x12!.peakline.v1.DeleteDatasetRequest\x1a\".peakline.v1.DeleteDatasetResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,27 +44,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATEDATASETRESPONSE']._serialized_start=398
   _globals['_CREATEDATASETRESPONSE']._serialized_end=460
   _globals['_APPENDREQUEST']._serialized_start=463
-  _globals['_APPENDREQUEST']._serialized_end=666
-  _globals['_ATEND']._serialized_start=668
-  _globals['_ATEND']._serialized_end=715
-  _globals['_APPENDRESPONSE']._serialized_start=717
-  _globals['_APPENDRESPONSE']._serialized_end=749
-  _globals['_GETOFFSETREQUEST']._serialized_start=751
-  _globals['_GETOFFSETREQUEST']._serialized_end=804
-  _globals['_GETOFFSETRESPONSE']._serialized_start=806
-  _globals['_GETOFFSETRESPONSE']._serialized_end=841
-  _globals['_DESCRIBEDATASETREQUEST']._serialized_start=843
-  _globals['_DESCRIBEDATASETREQUEST']._serialized_end=884
-  _globals['_DESCRIBEDATASETRESPONSE']._serialized_start=887
-  _globals['_DESCRIBEDATASETRESPONSE']._serialized_end=1033
-  _globals['_LISTDATASETSREQUEST']._serialized_start=1035
-  _globals['_LISTDATASETSREQUEST']._serialized_end=1095
-  _globals['_LISTDATASETSRESPONSE']._serialized_start=1097
-  _globals['_LISTDATASETSRESPONSE']._serialized_end=1184
-  _globals['_DELETEDATASETREQUEST']._serialized_start=1186
-  _globals['_DELETEDATASETREQUEST']._serialized_end=1225
-  _globals['_DELETEDATASETRESPONSE']._serialized_start=1227
-  _globals['_DELETEDATASETRESPONSE']._serialized_end=1267
-  _globals['_DATASETSERVICE']._serialized_start=1270
-  _globals['_DATASETSERVICE']._serialized_end=1788
+  _globals['_APPENDREQUEST']._serialized_end=706
+  _globals['_ATEND']._serialized_start=708
+  _globals['_ATEND']._serialized_end=755
+  _globals['_APPENDRESPONSE']._serialized_start=757
+  _globals['_APPENDRESPONSE']._serialized_end=809
+  _globals['_GETOFFSETREQUEST']._serialized_start=811
+  _globals['_GETOFFSETREQUEST']._serialized_end=864
+  _globals['_GETOFFSETRESPONSE']._serialized_start=866
+  _globals['_GETOFFSETRESPONSE']._serialized_end=921
+  _globals['_DESCRIBEDATASETREQUEST']._serialized_start=923
+  _globals['_DESCRIBEDATASETREQUEST']._serialized_end=984
+  _globals['_DESCRIBEDATASETRESPONSE']._serialized_start=987
+  _globals['_DESCRIBEDATASETRESPONSE']._serialized_end=1158
+  _globals['_LISTDATASETSREQUEST']._serialized_start=1160
+  _globals['_LISTDATASETSREQUEST']._serialized_end=1220
+  _globals['_LISTDATASETSRESPONSE']._serialized_start=1222
+  _globals['_LISTDATASETSRESPONSE']._serialized_end=1309
+  _globals['_DELETEDATASETREQUEST']._serialized_start=1311
+  _globals['_DELETEDATASETREQUEST']._serialized_end=1350
+  _globals['_DELETEDATASETRESPONSE']._serialized_start=1352
+  _globals['_DELETEDATASETRESPONSE']._serialized_end=1392
+  _globals['_DATASETSERVICE']._serialized_start=1395
+  _globals['_DATASETSERVICE']._serialized_end=1913
 # @@protoc_insertion_point(module_scope)

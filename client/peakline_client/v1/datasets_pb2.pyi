@@ -53,7 +53,7 @@ class CreateDatasetResponse(_message.Message):
     def __init__(self, dataset: _Optional[_Union[Dataset, _Mapping]] = ...) -> None: ...
 
 class AppendRequest(_message.Message):
-    __slots__ = ("dataset", "producer", "chunk", "ids", "offset", "at_end", "column_names")
+    __slots__ = ("dataset", "producer", "chunk", "ids", "offset", "at_end", "column_names", "generation")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     PRODUCER_FIELD_NUMBER: _ClassVar[int]
     CHUNK_FIELD_NUMBER: _ClassVar[int]
@@ -61,6 +61,7 @@ class AppendRequest(_message.Message):
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     AT_END_FIELD_NUMBER: _ClassVar[int]
     COLUMN_NAMES_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     dataset: str
     producer: str
     chunk: _array_pb2.Chunk
@@ -68,7 +69,8 @@ class AppendRequest(_message.Message):
     offset: int
     at_end: AtEnd
     column_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, dataset: _Optional[str] = ..., producer: _Optional[str] = ..., chunk: _Optional[_Union[_array_pb2.Chunk, _Mapping]] = ..., ids: _Optional[_Union[Ids, _Mapping]] = ..., offset: _Optional[int] = ..., at_end: _Optional[_Union[AtEnd, _Mapping]] = ..., column_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    generation: int
+    def __init__(self, dataset: _Optional[str] = ..., producer: _Optional[str] = ..., chunk: _Optional[_Union[_array_pb2.Chunk, _Mapping]] = ..., ids: _Optional[_Union[Ids, _Mapping]] = ..., offset: _Optional[int] = ..., at_end: _Optional[_Union[AtEnd, _Mapping]] = ..., column_names: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class AtEnd(_message.Message):
     __slots__ = ("request_id", "not_before")
@@ -79,10 +81,12 @@ class AtEnd(_message.Message):
     def __init__(self, request_id: _Optional[str] = ..., not_before: _Optional[int] = ...) -> None: ...
 
 class AppendResponse(_message.Message):
-    __slots__ = ("offset",)
+    __slots__ = ("offset", "generation")
     OFFSET_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     offset: int
-    def __init__(self, offset: _Optional[int] = ...) -> None: ...
+    generation: int
+    def __init__(self, offset: _Optional[int] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class GetOffsetRequest(_message.Message):
     __slots__ = ("dataset", "producer")
@@ -93,28 +97,34 @@ class GetOffsetRequest(_message.Message):
     def __init__(self, dataset: _Optional[str] = ..., producer: _Optional[str] = ...) -> None: ...
 
 class GetOffsetResponse(_message.Message):
-    __slots__ = ("offset",)
+    __slots__ = ("offset", "generation")
     OFFSET_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     offset: int
-    def __init__(self, offset: _Optional[int] = ...) -> None: ...
+    generation: int
+    def __init__(self, offset: _Optional[int] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class DescribeDatasetRequest(_message.Message):
-    __slots__ = ("dataset",)
+    __slots__ = ("dataset", "page_token")
     DATASET_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     dataset: str
-    def __init__(self, dataset: _Optional[str] = ...) -> None: ...
+    page_token: str
+    def __init__(self, dataset: _Optional[str] = ..., page_token: _Optional[str] = ...) -> None: ...
 
 class DescribeDatasetResponse(_message.Message):
-    __slots__ = ("dataset", "column_count", "producers", "column_names")
+    __slots__ = ("dataset", "column_count", "producers", "column_names", "next_page_token")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     COLUMN_COUNT_FIELD_NUMBER: _ClassVar[int]
     PRODUCERS_FIELD_NUMBER: _ClassVar[int]
     COLUMN_NAMES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     dataset: Dataset
     column_count: int
     producers: _containers.RepeatedCompositeFieldContainer[Span]
     column_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, dataset: _Optional[_Union[Dataset, _Mapping]] = ..., column_count: _Optional[int] = ..., producers: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., column_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    next_page_token: str
+    def __init__(self, dataset: _Optional[_Union[Dataset, _Mapping]] = ..., column_count: _Optional[int] = ..., producers: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., column_names: _Optional[_Iterable[str]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class ListDatasetsRequest(_message.Message):
     __slots__ = ("page_size", "page_token")

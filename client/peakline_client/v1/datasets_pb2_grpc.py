@@ -28,6 +28,8 @@ if _version_not_supported:
 class DatasetServiceStub:
     """Keeps rows that many producers send, for the jobs of `JobService`. Any replica answers any call, and errors are as
     in `ClusteringService`. Ids and producers' names are printable text of 1 to 100 bytes.
+
+    An id may be deleted and used again. Its `generation` counts the deletions, so the two name one dataset for good.
     """
 
     def __init__(self, channel):
@@ -71,6 +73,8 @@ class DatasetServiceStub:
 class DatasetServiceServicer:
     """Keeps rows that many producers send, for the jobs of `JobService`. Any replica answers any call, and errors are as
     in `ClusteringService`. Ids and producers' names are printable text of 1 to 100 bytes.
+
+    An id may be deleted and used again. Its `generation` counts the deletions, so the two name one dataset for good.
     """
 
     def CreateDataset(self, request, context):
@@ -160,6 +164,8 @@ def add_DatasetServiceServicer_to_server(servicer, server):
 class DatasetService:
     """Keeps rows that many producers send, for the jobs of `JobService`. Any replica answers any call, and errors are as
     in `ClusteringService`. Ids and producers' names are printable text of 1 to 100 bytes.
+
+    An id may be deleted and used again. Its `generation` counts the deletions, so the two name one dataset for good.
     """
 
     @staticmethod

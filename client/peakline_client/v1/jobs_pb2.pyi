@@ -30,7 +30,7 @@ JOB_STATE_FAILED: JobState
 JOB_STATE_CANCELLED: JobState
 
 class Job(_message.Message):
-    __slots__ = ("id", "state", "progress", "options", "inputs", "datasets", "row_count", "previous_job", "attempts", "failure", "created", "expires", "column_names")
+    __slots__ = ("id", "state", "progress", "options", "inputs", "datasets", "row_count", "previous_job", "attempts", "failure", "created", "expires", "column_names", "generation")
     ID_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
@@ -44,6 +44,7 @@ class Job(_message.Message):
     CREATED_FIELD_NUMBER: _ClassVar[int]
     EXPIRES_FIELD_NUMBER: _ClassVar[int]
     COLUMN_NAMES_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     id: str
     state: JobState
     progress: _result_pb2.Progress
@@ -57,7 +58,8 @@ class Job(_message.Message):
     created: _timestamp_pb2.Timestamp
     expires: _timestamp_pb2.Timestamp
     column_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., progress: _Optional[_Union[_result_pb2.Progress, _Mapping]] = ..., options: _Optional[_Union[_options_pb2.Options, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[_datasets_pb2.Span, _Mapping]]] = ..., datasets: _Optional[_Iterable[str]] = ..., row_count: _Optional[int] = ..., previous_job: _Optional[str] = ..., attempts: _Optional[int] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., created: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expires: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., column_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    generation: int
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., progress: _Optional[_Union[_result_pb2.Progress, _Mapping]] = ..., options: _Optional[_Union[_options_pb2.Options, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[_datasets_pb2.Span, _Mapping]]] = ..., datasets: _Optional[_Iterable[str]] = ..., row_count: _Optional[int] = ..., previous_job: _Optional[str] = ..., attempts: _Optional[int] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., created: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expires: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., column_names: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class Failure(_message.Message):
     __slots__ = ("code", "reason", "message")
@@ -104,22 +106,28 @@ class StartJobResponse(_message.Message):
     def __init__(self, job: _Optional[str] = ...) -> None: ...
 
 class DescribeJobRequest(_message.Message):
-    __slots__ = ("job",)
+    __slots__ = ("job", "page_token")
     JOB_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     job: str
-    def __init__(self, job: _Optional[str] = ...) -> None: ...
+    page_token: str
+    def __init__(self, job: _Optional[str] = ..., page_token: _Optional[str] = ...) -> None: ...
 
 class DescribeJobResponse(_message.Message):
-    __slots__ = ("job",)
+    __slots__ = ("job", "next_page_token")
     JOB_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     job: Job
-    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
+    next_page_token: str
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class WatchJobRequest(_message.Message):
-    __slots__ = ("job",)
+    __slots__ = ("job", "generation")
     JOB_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     job: str
-    def __init__(self, job: _Optional[str] = ...) -> None: ...
+    generation: int
+    def __init__(self, job: _Optional[str] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class WatchJobResponse(_message.Message):
     __slots__ = ("job",)
@@ -128,10 +136,12 @@ class WatchJobResponse(_message.Message):
     def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
 
 class GetResultRequest(_message.Message):
-    __slots__ = ("job",)
+    __slots__ = ("job", "generation")
     JOB_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     job: str
-    def __init__(self, job: _Optional[str] = ...) -> None: ...
+    generation: int
+    def __init__(self, job: _Optional[str] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class GetResultResponse(_message.Message):
     __slots__ = ("part",)
@@ -140,30 +150,34 @@ class GetResultResponse(_message.Message):
     def __init__(self, part: _Optional[_Union[ResultPart, _Mapping]] = ...) -> None: ...
 
 class AssignRequest(_message.Message):
-    __slots__ = ("job", "rows", "array", "first_row", "column_names")
+    __slots__ = ("job", "rows", "array", "first_row", "column_names", "generation")
     JOB_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     ARRAY_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
     COLUMN_NAMES_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     job: str
     rows: _containers.RepeatedCompositeFieldContainer[_array_pb2.Row]
     array: _array_pb2.Array
     first_row: int
     column_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, job: _Optional[str] = ..., rows: _Optional[_Iterable[_Union[_array_pb2.Row, _Mapping]]] = ..., array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., first_row: _Optional[int] = ..., column_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    generation: int
+    def __init__(self, job: _Optional[str] = ..., rows: _Optional[_Iterable[_Union[_array_pb2.Row, _Mapping]]] = ..., array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., first_row: _Optional[int] = ..., column_names: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class AssignResponse(_message.Message):
-    __slots__ = ("labels", "noise", "confidence", "cluster_ids")
+    __slots__ = ("labels", "noise", "confidence", "cluster_ids", "generation")
     LABELS_FIELD_NUMBER: _ClassVar[int]
     NOISE_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     CLUSTER_IDS_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     labels: _containers.RepeatedScalarFieldContainer[int]
     noise: _containers.RepeatedScalarFieldContainer[bool]
     confidence: _containers.RepeatedScalarFieldContainer[float]
     cluster_ids: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, labels: _Optional[_Iterable[int]] = ..., noise: _Optional[_Iterable[bool]] = ..., confidence: _Optional[_Iterable[float]] = ..., cluster_ids: _Optional[_Iterable[int]] = ...) -> None: ...
+    generation: int
+    def __init__(self, labels: _Optional[_Iterable[int]] = ..., noise: _Optional[_Iterable[bool]] = ..., confidence: _Optional[_Iterable[float]] = ..., cluster_ids: _Optional[_Iterable[int]] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class RecutRequest(_message.Message):
     __slots__ = ("job", "options")

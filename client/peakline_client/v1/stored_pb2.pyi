@@ -67,16 +67,18 @@ class StoredChunk(_message.Message):
     def __init__(self, row_count: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class StoredJob(_message.Message):
-    __slots__ = ("options", "inputs", "previous", "shape")
+    __slots__ = ("options", "inputs", "previous", "shape", "longitude_first")
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     PREVIOUS_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
+    LONGITUDE_FIRST_FIELD_NUMBER: _ClassVar[int]
     options: _options_pb2.Options
     inputs: _containers.RepeatedCompositeFieldContainer[StoredInput]
     previous: StoredReference
     shape: StoredShape
-    def __init__(self, options: _Optional[_Union[_options_pb2.Options, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[StoredInput, _Mapping]]] = ..., previous: _Optional[_Union[StoredReference, _Mapping]] = ..., shape: _Optional[_Union[StoredShape, _Mapping]] = ...) -> None: ...
+    longitude_first: bool
+    def __init__(self, options: _Optional[_Union[_options_pb2.Options, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[StoredInput, _Mapping]]] = ..., previous: _Optional[_Union[StoredReference, _Mapping]] = ..., shape: _Optional[_Union[StoredShape, _Mapping]] = ..., longitude_first: _Optional[bool] = ...) -> None: ...
 
 class StoredReference(_message.Message):
     __slots__ = ("id", "generation")
@@ -102,20 +104,22 @@ class StoredInput(_message.Message):
     def __init__(self, dataset: _Optional[_Union[StoredReference, _Mapping]] = ..., row_counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class StoredLease(_message.Message):
-    __slots__ = ("attempt", "released", "attempts", "worker_deaths", "replica_deaths", "progress")
+    __slots__ = ("attempt", "released", "attempts", "worker_deaths", "replica_deaths", "progress", "store_failures")
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
     RELEASED_FIELD_NUMBER: _ClassVar[int]
     ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
     WORKER_DEATHS_FIELD_NUMBER: _ClassVar[int]
     REPLICA_DEATHS_FIELD_NUMBER: _ClassVar[int]
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    STORE_FAILURES_FIELD_NUMBER: _ClassVar[int]
     attempt: str
     released: bool
     attempts: int
     worker_deaths: int
     replica_deaths: int
     progress: _result_pb2.Progress
-    def __init__(self, attempt: _Optional[str] = ..., released: _Optional[bool] = ..., attempts: _Optional[int] = ..., worker_deaths: _Optional[int] = ..., replica_deaths: _Optional[int] = ..., progress: _Optional[_Union[_result_pb2.Progress, _Mapping]] = ...) -> None: ...
+    store_failures: int
+    def __init__(self, attempt: _Optional[str] = ..., released: _Optional[bool] = ..., attempts: _Optional[int] = ..., worker_deaths: _Optional[int] = ..., replica_deaths: _Optional[int] = ..., progress: _Optional[_Union[_result_pb2.Progress, _Mapping]] = ..., store_failures: _Optional[int] = ...) -> None: ...
 
 class StoredOutcome(_message.Message):
     __slots__ = ("state", "failure", "attempts", "attempt", "cluster_ids", "lineage", "next_cluster_id")

@@ -6,8 +6,10 @@ from peakline_client.v1 import datasets_pb2 as contract
 from peakline_client.wire.arrays import read_array, read_weights
 from peakline_client.wire.ids import new_id
 from peakline_service.jobs.job import Jobs
+from peakline_service.messages import given
 from peakline_service.rpc.call import Call
 from peakline_service.rpc.dataset_sizes import DatasetSizes
+from peakline_service.rpc.pages import fill_page, read_token
 from peakline_service.store.catalogue import encoded, lifetime
 from peakline_service.store.chunks import Chunk
 from peakline_service.store.datasets import Datasets, spans
@@ -22,41 +24,40 @@ class DatasetService:
         self._store = store
 
     async def CreateDataset(self, request: contract.CreateDatasetRequest, call: Call) -> contract.CreateDatasetResponse:
-        ttl_seconds = request.ttl_seconds if request.HasField("ttl_seconds") else None
+        ttl_seconds = given(request, "ttl_seconds")
         record = await self._store.do(self._datasets(call).create, request.dataset or new_id(), ttl_seconds)
         return contract.CreateDatasetResponse(dataset=lifetime(record))
 
     async def Append(self, call: Call) -> None:
         datasets = self._datasets(call)
+        generations: dict[str, int] = {}  # of the datasets that this call has met
         with self._limits.upload():
             coming = asyncio.ensure_future(call.read())
             try:
                 while request := await coming:
                     coming = asyncio.ensure_future(call.read())  # the next chunk arrives while this one is written
-                    offset = await self._store.do(self._append, datasets, request)
-                    await call.write(contract.AppendResponse(offset=offset))
+                    generation = given(request, "generation", generations.get(request.dataset))
+                    reply = await self._store.do(self._append, datasets, request, generation)
+                    generations[request.dataset] = reply.generation
+                    await call.write(reply)
             finally:
                 if not coming.cancel() and not coming.cancelled():
                     coming.exception()  # or asyncio would log it
 
     async def GetOffset(self, request: contract.GetOffsetRequest, call: Call) -> contract.GetOffsetResponse:
-        offset = await self._store.do(self._datasets(call).offset, request.dataset, request.producer)
-        return contract.GetOffsetResponse(offset=offset)
+        return await self._store.do(_offset, self._datasets(call), request)
 
     async def DescribeDataset(
         self, request: contract.DescribeDatasetRequest, call: Call
     ) -> contract.DescribeDatasetResponse:
-        record, frozen, shape = await self._store.do(self._datasets(call).freeze, request.dataset)
-        return contract.DescribeDatasetResponse(
-            dataset=lifetime(record),
-            column_count=shape.column_count,
-            column_names=shape.column_names,
-            producers=spans(frozen),
-        )
+        return await self._store.do(_describe, self._datasets(call), request)
 
     async def ListDatasets(self, request: contract.ListDatasetsRequest, call: Call) -> contract.ListDatasetsResponse:
-        found, token = await self._store.do(self._datasets(call).catalogue.page, request.page_size, request.page_token)
-        return contract.ListDatasetsResponse(datasets=[lifetime(record) for _, record in found], next_page_token=token)
+        page = self._datasets(call).catalogue.page
+        found, token = await self._store.do(
+            page, request.page_size, request.page_token, lambda _, record: contract.Dataset(**lifetime(record))
+        )
+        return contract.ListDatasetsResponse(datasets=found, next_page_token=token)
 
     async def DeleteDataset(self, request: contract.DeleteDatasetRequest, call: Call) -> contract.DeleteDatasetResponse:
         existed = await self._store.do(self._datasets(call).catalogue.delete, request.dataset)
@@ -65,7 +66,9 @@ class DatasetService:
     def _datasets(self, call: Call) -> Datasets:
         return self._store.tenant(call.tenant).datasets
 
-    def _append(self, datasets: Datasets, request: contract.AppendRequest) -> int:
+    def _append(
+        self, datasets: Datasets, request: contract.AppendRequest, generation: int | None
+    ) -> contract.AppendResponse:
         if request.HasField("at_end"):
             encoded(request.at_end.request_id, "A request id")
         first_row = min(request.offset, 2**62)  # errors count rows from the offset, or else within the chunk
@@ -74,8 +77,25 @@ class DatasetService:
         chunk = Chunk.checked(rows, read_weights(request.chunk), request.ids, first_row)
         place = getattr(request, request.WhichOneof("place") or "", None)
         start = place if isinstance(place, int) else None
-        self._sizes.require_room(datasets, request.dataset, request.producer, start, rows.shape)
-        offset = datasets.append(request.dataset, request.producer, chunk, place, request.column_names)
+        dataset, _ = datasets.catalogue.find(request.dataset, generation)
+        self._sizes.require_room(datasets, dataset, request.producer, start, rows.shape)
+        offset = datasets.append(dataset, request.producer, chunk, place, request.column_names)
         self._metrics.appended_rows.inc(len(chunk))
         self._metrics.appended_bytes.inc(chunk.rows.nbytes)
-        return offset
+        return contract.AppendResponse(offset=offset, generation=dataset.generation)
+
+
+def _offset(datasets: Datasets, request: contract.GetOffsetRequest) -> contract.GetOffsetResponse:
+    dataset, _ = datasets.catalogue.find(request.dataset)
+    return contract.GetOffsetResponse(offset=datasets.offset(dataset, request.producer), generation=dataset.generation)
+
+
+def _describe(datasets: Datasets, request: contract.DescribeDatasetRequest) -> contract.DescribeDatasetResponse:
+    generation, skipped = read_token(request.page_token)
+    dataset, record = datasets.catalogue.find(request.dataset, generation)
+    frozen, shape = datasets.freeze(dataset)
+    reply = contract.DescribeDatasetResponse(dataset=lifetime(record), column_count=shape.column_count)
+    # Names first: they never change, so a producer that begins between two pages hides none.
+    lists = [(reply.column_names, shape.column_names), (reply.producers, spans(frozen))]
+    fill_page(reply, lists, dataset.generation, skipped)
+    return reply

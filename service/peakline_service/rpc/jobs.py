@@ -19,7 +19,9 @@ from peakline_service.jobs.job import Jobs
 from peakline_service.jobs.pool import is_small
 from peakline_service.jobs.spool import Layout
 from peakline_service.rpc.call import Call
+from peakline_service.rpc.pages import fill_page, read_token
 from peakline_service.store.chunks import id_messages, require_same_columns
+from peakline_service.store.column_order import for_caller, for_engine
 from peakline_service.store.datasets import spans
 from peakline_service.store.jobs import StoredJobs, row_count
 from peakline_service.store.leases import Lease
@@ -60,11 +62,11 @@ class JobService:
         return contract.StartJobResponse(job=request.request_id)
 
     async def DescribeJob(self, request: contract.DescribeJobRequest, call: Call) -> contract.DescribeJobResponse:
-        return contract.DescribeJobResponse(job=await self._store.do(_in_full, self._stored(call), request.job))
+        return await self._store.do(_describe, self._stored(call), request)
 
     async def WatchJob(self, request: contract.WatchJobRequest, call: Call) -> None:
         stored = self._stored(call)
-        job, record = await self._store.do(stored.catalogue.find, request.job)
+        job, record = await self._store.do(stored.catalogue.find, request.job, messages.given(request, "generation"))
         lease, told = Lease(job), None
         while True:
             ended = self._scheduler.job_ended
@@ -88,11 +90,11 @@ class JobService:
         stored = self._stored(call)
 
         def replies() -> Iterator[contract.GetResultResponse]:
-            job, _ = stored.catalogue.find(request.job)
+            job, _ = stored.catalogue.find(request.job, messages.given(request, "generation"))
             outcome = stored.success(job)
             results = Results(job, outcome.attempt)
             yield from _replies(contract.GetResultResponse, results.clustering(), results.ids())
-            for ids in id_messages({"id_numbers": np.array(outcome.cluster_ids)}):
+            for ids in id_messages({"id_numbers": np.array(outcome.cluster_ids, np.int64)}):
                 yield contract.GetResultResponse(part=ResultPart(cluster_ids=ids))
 
         async for reply in self._store.each(replies()):
@@ -100,27 +102,32 @@ class JobService:
 
     async def Assign(self, request: contract.AssignRequest, call: Call) -> contract.AssignResponse:
         def assign(loaded: Loaded, runner: Runner) -> contract.AssignResponse:
-            assigner = loaded.assigner
+            assigner, reply = loaded.assigner, contract.AssignResponse(generation=loaded.results.job.generation)
             if (rows := messages.read_table(request)) is None:
-                return contract.AssignResponse()
+                return reply
             shape = StoredShape(column_count=rows.shape[1], column_names=request.column_names)
             require_same_columns(shape, "The input", loaded.record.job.shape, "the job")
+            rows = for_engine(loaded.record.job, rows, request.column_names)
             if request.first_row:
                 check_rows(rows, loaded.model.method.metric, request.first_row)
             found = assigner.assign(rows, runner)
-            return packed(
-                contract.AssignResponse(), found._asdict() | {"cluster_ids": loaded.cluster_ids[found.labels]}
-            )
+            return packed(reply, found._asdict() | {"cluster_ids": loaded.cluster_ids[found.labels]})
 
         light = len(request.rows) + sum(request.array.shape[:1]) <= LIGHT_ROWS
-        return await self._models.use(self._store.tenant(call.tenant), request.job, assign, light=light)
+        return await self._models.use(
+            self._store.tenant(call.tenant),
+            request.job,
+            assign,
+            light=light,
+            generation=messages.given(request, "generation"),
+        )
 
     async def Recut(self, request: contract.RecutRequest, call: Call) -> None:
         options = messages.read_options(request.options)
 
         def cut(loaded: Loaded, runner: Runner) -> Iterator[contract.RecutResponse]:
             clustering = describe(recut(loaded.model, options, runner), runner)
-            return _replies(contract.RecutResponse, clustering, loaded.results.ids())
+            return _replies(contract.RecutResponse, for_caller(loaded.record.job, clustering), loaded.results.ids())
 
         replies = await self._models.use(self._store.tenant(call.tenant), request.job, cut)
         async for reply in self._store.each(replies):
@@ -149,12 +156,14 @@ class JobService:
         return self._store.tenant(call.tenant).jobs
 
 
-def _in_full(stored: StoredJobs, id: str) -> contract.Job:
-    job, record = stored.catalogue.find(id)
-    described = stored.describe(job, record)
-    described.inputs.extend(span for frozen in record.job.inputs for span in spans(frozen))
-    described.column_names.extend(record.job.shape.column_names)
-    return described
+def _describe(stored: StoredJobs, request: contract.DescribeJobRequest) -> contract.DescribeJobResponse:
+    generation, skipped = read_token(request.page_token)
+    job, record = stored.catalogue.find(request.job, generation)
+    reply = contract.DescribeJobResponse(job=stored.describe(job, record))
+    inputs = [span for frozen in record.job.inputs for span in spans(frozen)]
+    lists = [(reply.job.column_names, record.job.shape.column_names), (reply.job.inputs, inputs)]
+    fill_page(reply, lists, job.generation, skipped)
+    return reply
 
 
 def _replies(kind: type[Reply], clustering: Clustering, ids: Arrays) -> Iterator[Reply]:

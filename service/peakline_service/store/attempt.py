@@ -15,6 +15,7 @@ from peakline_engine import Clustering, InvalidInput, Runner
 from peakline_engine.matching import match_clusters
 from peakline_service.jobs.job import Job, Jobs
 from peakline_service.store.chunks import joined_ids
+from peakline_service.store.column_order import for_caller, for_engine
 from peakline_service.store.datasets import spans
 from peakline_service.store.jobs import row_count
 from peakline_service.store.models import Loaded, Models
@@ -37,7 +38,7 @@ class Attempts:
         with self._jobs.admit(to_dict(plan.options), total) as job:
             ids: list[Arrays] = []
             for frozen in plan.inputs:
-                await self._load(tenant, frozen, job, ids, lambda: report("load", job.rows / total))
+                await self._load(tenant, plan, frozen, job, ids, lambda: report("load", job.rows / total))
             rows = job.view()
             # Copying the rows mostly waits for the store, so it goes on beside the clustering.
             copying = asyncio.ensure_future(self._store.do(lambda: results.save_input(rows, joined_ids(ids))))
@@ -45,7 +46,7 @@ class Attempts:
                 clustering, model = await job.run(report, keep_model=True)
                 assert model is not None
                 report("save", 0.0)
-                await self._store.do(results.save, clustering, model)
+                await self._store.do(results.save, for_caller(plan, clustering), model)
             except BaseException:
                 with suppress(Exception):  # so that nothing is written after the attempt is cleared away
                     await copying
@@ -56,12 +57,18 @@ class Attempts:
         return outcome
 
     async def _load(
-        self, tenant: Tenant, frozen: StoredInput, job: Job, ids: list[Arrays], on_chunk: Callable[[], None]
+        self,
+        tenant: Tenant,
+        plan: StoredJob,
+        frozen: StoredInput,
+        job: Job,
+        ids: list[Arrays],
+        on_chunk: Callable[[], None],
     ) -> None:
         first_row = job.rows
         try:
             async for chunk in self._store.each(tenant.datasets.chunks(frozen)):
-                await job.add(chunk.rows, chunk.weights)
+                await job.add(for_engine(plan, chunk.rows), chunk.weights)
                 ids.append({name: array.copy() for name, array in chunk.ids.items()})  # a view would hold the rows
                 on_chunk()
         except NotFound:
@@ -82,15 +89,13 @@ class Attempts:
         count = len(clustering.sizes)
         if not plan.HasField("previous"):
             return StoredOutcome(cluster_ids=range(count), lineage=secrets.token_hex(16), next_cluster_id=count)
-        previous = tenant.jobs.catalogue.referred(plan.previous)
+        previous = plan.previous
 
         def carry(earlier: Loaded, runner: Runner) -> StoredOutcome:
-            if earlier.results.job != previous:
-                raise previous.missing()
             return tenant.jobs.carry_ids(earlier.outcome, match_clusters(earlier.model, rows, clustering, runner))
 
         try:
-            return await self._models.use(tenant, previous.id, carry)
+            return await self._models.use(tenant, previous.id, carry, generation=previous.generation)
         except NotFound:
             raise FailedPrecondition(
                 "PREVIOUS_JOB_DELETED", f"The previous job {previous.id!r} was deleted before this one had finished."

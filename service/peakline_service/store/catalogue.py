@@ -3,16 +3,21 @@ tombstone does. An id that is used again names a new entry, of the next generati
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
 
 from peakline_client.errors import DataLoss, FailedPrecondition, InvalidArgument, NotFound, PeaklineError
 from peakline_client.v1.stored_pb2 import StoredEntry, StoredReference
 from peakline_service.store.records import LISTED_NAME, Records
 
+Item = TypeVar("Item", bound=Message)
+
 NAME_BYTES = 100
+PAGE_BYTES = 2**21
 PAGE_SIZE, LARGEST_PAGE = 100, 1000
 LONGEST_TTL_SECONDS = 1000 * 365 * 86400
 
@@ -100,11 +105,8 @@ class Entry:
             raise
         self._require_live()
 
-    def missing(self) -> NotFound:
-        return NotFound(
-            f"{self.kind.upper()}_NOT_FOUND",
-            f"There is no {self.kind} {self.id!r}: it was never made, was deleted, or has expired.",
-        )
+    def missing(self, cause: str = "it was never made, was deleted, or has expired") -> NotFound:
+        return NotFound(f"{self.kind.upper()}_NOT_FOUND", f"There is no {self.kind} {self.id!r}: {cause}.")
 
     def _require_live(self) -> None:
         if self.is_dead():
@@ -142,8 +144,11 @@ class Catalogue:
         id, _, generation = name.partition("-")
         return Entry(self._records, self._kind, decoded(id), int(generation))
 
-    def find(self, id: str) -> tuple[Entry, StoredEntry]:
+    def find(self, id: str, generation: int | None = None) -> tuple[Entry, StoredEntry]:
+        """A call that has already met the id gives the `generation` that it met, and finds no other."""
         entry = self.entry(id)
+        if generation not in (None, entry.generation):
+            raise entry.missing("the one that this call began with was deleted")
         return entry, entry.record()
 
     def create(self, proposal: StoredEntry) -> tuple[Entry, StoredEntry]:
@@ -166,17 +171,22 @@ class Catalogue:
             Entry(self._records, self._kind, id, entry.generation - 1).purge()
         return existed
 
-    def page(self, size: int, token: str) -> tuple[list[tuple[Entry, StoredEntry]], str]:
-        """The live entries after a token, and the next token."""
+    def page(
+        self, size: int, token: str, describe: Callable[[Entry, StoredEntry], Item | None]
+    ) -> tuple[list[Item], str]:
+        """What `describe` makes of the live entries after a token, as far as one reply holds; and the next token."""
         if token and (len(token) > 250 or not LISTED_NAME.fullmatch(token)):
             raise InvalidArgument("INVALID_PAGE_TOKEN", "Pass the last reply's next_page_token, or none.")
         size = min(size or PAGE_SIZE, LARGEST_PAGE)
         names = self._records.names(f"{self._kind}s", token)
-        found = []
-        for entry in map(self.named, names[:size]):
+        found: list[Item] = []
+        room = PAGE_BYTES
+        for number, entry in enumerate(map(self.named, names[:size])):
             with suppress(NotFound):
-                if not entry.is_dead():
-                    found.append((entry, entry.record()))
+                if not entry.is_dead() and (item := describe(entry, entry.record())):
+                    if (room := room - item.ByteSize()) < 0 and found:
+                        return found, names[number - 1]
+                    found.append(item)
         return found, names[size - 1] if len(names) > size else ""
 
     def sweep(self) -> list[Entry]:

@@ -107,10 +107,10 @@ def joined_ids(pieces: Sequence[Arrays]) -> Arrays:
 
 
 def id_messages(ids: Arrays) -> Iterator[Ids]:
-    """Stored ids in parts that each fit a reply."""
+    """Stored ids in parts that each fit a reply. An empty list of numbers is one part."""
     if "id_numbers" in ids:
         numbers, step = ids["id_numbers"], REPLY_BYTES // 8
-        for start in range(0, len(numbers), step):
+        for start in range(0, max(1, len(numbers)), step):
             yield packed(Ids(), {"numbers": numbers[start : start + step]})
     elif ids:
         lengths, text = ids["id_lengths"], ids["id_text"].data

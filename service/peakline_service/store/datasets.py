@@ -27,9 +27,8 @@ class Datasets:
             raise AlreadyExists("ID_IN_USE", f"The dataset {id!r} exists with another time to live: choose another id.")
         return record
 
-    def append(self, id: str, producer: str, chunk: Chunk, place: int | AtEnd | None, names: Sequence[str]) -> int:
+    def append(self, entry: Entry, producer: str, chunk: Chunk, place: int | AtEnd | None, names: Sequence[str]) -> int:
         """Make a chunk durable, once, and return the offset after it."""
-        entry, _ = self.catalogue.find(id)
         folder = _folder(entry, producer)
         with entry.in_use():
             if len(chunk):
@@ -45,19 +44,17 @@ class Datasets:
             # Even a request that is never repeated needs an id: a bucket's client repeats a write whose answer is lost.
             return self._append_at_end(folder, chunk, place or AtEnd(request_id=new_id(), not_before=self._end(folder)))
 
-    def offset(self, id: str, producer: str) -> int:
-        entry, _ = self.catalogue.find(id)
+    def offset(self, entry: Entry, producer: str) -> int:
         with entry.in_use():
             return self._end(_folder(entry, producer))
 
-    def freeze(self, id: str) -> tuple[StoredEntry, StoredInput, StoredShape]:
+    def freeze(self, entry: Entry) -> tuple[StoredInput, StoredShape]:
         """The dataset with at least every row acknowledged so far. Chains only grow, so counts are enough."""
-        entry, record = self.catalogue.find(id)
         with entry.in_use():
             producers = map(decoded, self._records.folders(f"{entry.folder}/rows"))
             counts = {name: count for name in producers if (count := self._end(_folder(entry, name)))}
             shape = self._records.load(f"{entry.folder}/shape", StoredShape)[0] if counts else StoredShape()
-        return record, StoredInput(dataset=entry.reference, row_counts=counts), shape
+        return StoredInput(dataset=entry.reference, row_counts=counts), shape
 
     def chunks(self, frozen: StoredInput) -> Iterator[Chunk]:
         entry = self.catalogue.referred(frozen.dataset)

@@ -1,7 +1,6 @@
 """Stored jobs. A job's record says what to do, and its outcome, which the first writer wins, how it ended."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from peakline_client.wire.fields import to_dict
 from peakline_engine import parse_options
 from peakline_service.store.catalogue import Catalogue, Entry, encoded, lifetime
 from peakline_service.store.chunks import require_same_columns, require_same_shape
+from peakline_service.store.column_order import is_reversed
 from peakline_service.store.datasets import Datasets
 from peakline_service.store.leases import Lease
 from peakline_service.store.records import Records, numbered
@@ -22,6 +22,11 @@ MOST_DATASETS = 10_000
 
 def row_count(job: StoredJob) -> int:
     return sum(sum(frozen.row_counts.values()) for frozen in job.inputs)
+
+
+def lasting_ids(outcome: StoredOutcome) -> np.ndarray:
+    """By label. The last is for the label -1, which stands for no cluster."""
+    return np.array([*outcome.cluster_ids, -1], np.int64)
 
 
 def attempt_folder(job: Entry, attempt: str) -> str:
@@ -106,6 +111,7 @@ class StoredJobs:
         """Without its inputs. A caller that asks again saves work by passing the same `lease`."""
         described = Job(
             **lifetime(record),
+            generation=job.generation,
             options=record.job.options,
             datasets=[frozen.dataset.id for frozen in record.job.inputs],
             row_count=row_count(record.job),
@@ -124,18 +130,16 @@ class StoredJobs:
         return described
 
     def page(self, size: int, token: str, dataset: str) -> tuple[list[Job], str]:
-        entries, token = self.catalogue.page(size, token)
-        jobs = []
-        for entry, record in entries:
-            if not dataset or any(frozen.dataset.id == dataset for frozen in record.job.inputs):
-                with suppress(NotFound):
-                    jobs.append(self.describe(entry, record))
-        return jobs, token
+        def describe(job: Entry, record: StoredEntry) -> Job | None:
+            is_wanted = not dataset or any(frozen.dataset.id == dataset for frozen in record.job.inputs)
+            return self.describe(job, record) if is_wanted else None
+
+        return self.catalogue.page(size, token, describe)
 
     def carry_ids(self, earlier: StoredOutcome, matches: np.ndarray) -> StoredOutcome:
         """Ids for clusters that match these earlier ones, or -1. New ids are reserved in a chain, like chunks, so that
         two jobs that name one earlier job cannot both give an id out."""
-        ids, start = np.array(earlier.cluster_ids)[matches], earlier.next_cluster_id
+        ids, start = lasting_ids(earlier)[matches], earlier.next_cluster_id
         if count := int(np.count_nonzero(matches < 0)):
             folder, reservation = f"lineages/{earlier.lineage}", StoredReservation(count=count)
             while not self._records.create(key := f"{folder}/{numbered(start)}", reservation):
@@ -149,7 +153,7 @@ class StoredJobs:
         metric = parse_options(to_dict(request.options)).metric
         job = StoredJob(options=request.options)
         for id in request.datasets:
-            _, frozen, shape = self.datasets.freeze(id)
+            frozen, shape = self.datasets.freeze(self.datasets.catalogue.find(id)[0])
             job.inputs.append(frozen)
             if frozen.row_counts:
                 if job.HasField("shape"):
@@ -158,6 +162,7 @@ class StoredJobs:
                     job.shape.CopyFrom(shape)
         if not row_count(job):
             raise InvalidArgument("NO_ROWS", "There are no rows to cluster: append some first.")
+        job.longitude_first = is_reversed(job, job.shape.column_names)
         if request.previous_job:
             previous, record = self.catalogue.find(request.previous_job)
             self.success(previous)

@@ -51,8 +51,12 @@ class Lease:
         """False if another replica has taken the job."""
         return self._add(progress=progress)
 
-    def release(self, *, worker_died: bool = False) -> None:
-        self._add(released=True, worker_deaths=self.step.worker_deaths + worker_died)
+    def release(self, *, worker_died: bool = False, store_failed: bool = False) -> None:
+        self._add(
+            released=True,
+            worker_deaths=self.step.worker_deaths + worker_died,
+            store_failures=self.step.store_failures + store_failed,
+        )
 
     def _add(self, **changes: object) -> bool:
         with self._writing:

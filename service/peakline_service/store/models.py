@@ -16,6 +16,7 @@ from peakline_client.errors import NotFound, ResourceExhausted
 from peakline_client.v1.stored_pb2 import StoredEntry, StoredOutcome
 from peakline_engine import Assigner, Model, Runner
 from peakline_service.store.catalogue import Entry, expiry
+from peakline_service.store.jobs import lasting_ids
 from peakline_service.store.results import Results
 from peakline_service.store.tenants import Store, Tenant
 
@@ -38,7 +39,7 @@ class Loaded:
 
     @cached_property
     def cluster_ids(self) -> np.ndarray:
-        return np.array(self.outcome.cluster_ids)
+        return lasting_ids(self.outcome)
 
     @cached_property
     def nbytes(self) -> int:
@@ -73,17 +74,28 @@ class Models:
         return sum(loaded.nbytes for loaded in list(self._loaded.values()))
 
     async def use(
-        self, tenant: Tenant, id: str, work: Callable[[Loaded, Runner], Outcome], *, light: bool = False
+        self,
+        tenant: Tenant,
+        id: str,
+        work: Callable[[Loaded, Runner], Outcome],
+        *,
+        light: bool = False,
+        generation: int | None = None,
     ) -> Outcome:
         """Run `work` on a thread. Work that is `light` once the index is built does not wait behind the rest."""
         key = tenant, id
-        if light and (loaded := self._loaded.get(key)) and loaded.has_index:
+        if (
+            light
+            and (loaded := self._loaded.get(key))
+            and loaded.has_index
+            and generation in (None, loaded.results.job.generation)
+        ):
             self._loaded.move_to_end(key)
             with suppress(NotFound):  # the id may have a newer job
                 return await self._store.do(_if_live, loaded, work)
 
         async with self._heavy_lane:
-            loaded = await self._load(tenant, id)
+            loaded = await self._load(tenant, id, generation)
             stopped = False
             runner = Runner(self._threads, cancelled=lambda: stopped)
             try:
@@ -106,10 +118,10 @@ class Models:
                 self.forget(*key)
         return self._loaded.get(key)
 
-    async def _load(self, tenant: Tenant, id: str) -> Loaded:
+    async def _load(self, tenant: Tenant, id: str, generation: int | None) -> Loaded:
         key = tenant, id
-        if (loaded := await self._cached(key)) is None:
-            job, record = await self._store.do(tenant.jobs.catalogue.find, id)
+        if (loaded := await self._cached(key)) is None or generation not in (None, loaded.results.job.generation):
+            job, record = await self._store.do(tenant.jobs.catalogue.find, id, generation)
             loaded = self._loaded[key] = await self._heavy(lambda: self._read(tenant, job, record))
         self._loaded.move_to_end(key)
         while len(self._loaded) > 1 and self.nbytes > self._limit:

@@ -3,9 +3,12 @@
 import errno
 import logging
 import os
+import re
 import secrets
 import shutil
+import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -25,6 +28,11 @@ BUCKET_SCHEMES = ("s3", "gs", "az", "azure", "abfs", "abfss")
 START_BYTES = 4096
 _RETRIES: Any = {"max_retries": 3, "retry_timeout": timedelta(seconds=10)}  # clients do the patient retrying
 _REMEMBERED_FOLDERS = 10_000
+_CONFLICT_PAUSES = (0, 0.05, 0.2, 0.8)  # seconds before each try of a write
+_DELETES_AT_ONCE = 10
+_LARGE_WRITE_BYTES = 2**18
+_LONGEST_REQUEST, _LONGEST_SILENCE = "15m", "30s"
+_BUCKET_IS_FULL = re.compile(r"status code: 507|<Code>\w*QuotaExceeded</Code>")
 
 
 def open_objects(location: str) -> "Objects":
@@ -35,23 +43,48 @@ def open_objects(location: str) -> "Objects":
     if scheme not in BUCKET_SCHEMES:
         raise ValueError("give a folder, or a URL that starts with s3://, gs:// or az://")
     try:
-        return Objects(from_url(location, retry_config=_RETRIES))
+        # To obstore an upload is silence, however well it goes.
+        for_large_writes = _bucket(location, TIMEOUT=_LONGEST_REQUEST)
+        return Objects(_bucket(location, TIMEOUT=_LONGEST_REQUEST, READ_TIMEOUT=_LONGEST_SILENCE), for_large_writes)
     except BaseError as error:
-        raise ValueError(_first_line(error)) from None
+        raise ValueError(str(error).partition("\n")[0]) from None
+
+
+def _bucket(location: str, **defaults: str) -> Any:
+    """Defaults go through the environment, since `client_options` would discard the user's, such as AWS_ALLOW_HTTP."""
+    variables = {f"{cloud}_{name}": value for cloud in ("AWS", "GOOGLE", "AZURE") for name, value in defaults.items()}
+    added = variables.keys() - os.environ.keys()
+    os.environ.update({name: variables[name] for name in added})
+    try:
+        return from_url(location, retry_config=_RETRIES)
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 class Objects:
     """Every method raises `Unavailable` or `ResourceExhausted` when the store fails."""
 
-    def __init__(self, backend: Any) -> None:
+    def __init__(self, backend: Any, for_large_writes: Any = None) -> None:
         self._opened = backend
+        self._for_large_writes = for_large_writes
 
     def create(self, key: str, pieces: Sequence[Bytes]) -> bool:
         """Durably, unless the key is taken. False may also answer a repeat of this very write, so read to find out."""
-        with _clear_errors(), suppress(AlreadyExistsError):
-            obstore.put(self._backend(), key, b"".join(pieces), mode="create")
-            return True
-        return False
+        data = b"".join(pieces)
+        backend = self._for_large_writes if len(data) >= _LARGE_WRITE_BYTES else self._backend()
+        with _clear_errors():
+            for pause in _CONFLICT_PAUSES:
+                time.sleep(pause)
+                try:
+                    obstore.put(backend, key, data, mode="create")
+                    return True
+                except AlreadyExistsError as error:
+                    # obstore also says so of S3's 409, which only means that another request was under way.
+                    if self.exists(key):
+                        return False
+                    conflict = error
+            raise conflict
 
     def secure(self, folder: str) -> None:
         """Make durable whatever can be seen in a folder, whoever wrote it. In a bucket it already is."""
@@ -96,6 +129,10 @@ class Objects:
         if keys := [f"{folder}/{name}" for name in self.names(folder)]:
             with self._reading():
                 obstore.delete(self._backend(), keys)
+                return
+            # On GCS and Azure, a key that another replica has just deleted ends a bulk delete.
+            with ThreadPoolExecutor(_DELETES_AT_ONCE) as threads:
+                list(threads.map(self.delete, keys))
 
     def _backend(self) -> Any:
         return self._opened
@@ -186,16 +223,17 @@ def _clear_errors() -> Iterator[None]:
     try:
         yield
     except (OSError, BaseError) as error:
-        log.warning("The store failed: %s", _first_line(error))
+        log.warning("The store failed: %s", _for_the_log(error))
         raise _explained(error) from None
 
 
 def _explained(error: Exception) -> PeaklineError:
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or _BUCKET_IS_FULL.search(str(error)):
         return ResourceExhausted("STORE_FULL", "The server's store is full: delete datasets or jobs, or give it room.")
     cause = getattr(error, "strerror", None) or "its log has the cause"  # obstore's own text names hosts and buckets
     return Unavailable("STORE_UNAVAILABLE", f"The server cannot use its store ({cause}): check its --store.")
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
+def _for_the_log(error: Exception) -> str:
+    """On one line. After its message, a bucket's answer may quote the request, and so a session token."""
+    return " ".join(str(error).partition("</Message>")[0].split())

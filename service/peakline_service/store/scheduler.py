@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from peakline_client.errors import DataLoss, FailedPrecondition, NotFound, PeaklineError, Unavailable
 from peakline_client.v1.jobs_pb2 import JOB_STATE_FAILED, Failure
 from peakline_client.v1.result_pb2 import Progress
-from peakline_client.v1.stored_pb2 import StoredEntry, StoredOutcome
+from peakline_client.v1.stored_pb2 import StoredEntry, StoredLease, StoredOutcome
 from peakline_service.errors import public_error
 from peakline_service.jobs.job import Jobs
 from peakline_service.jobs.pool import is_small
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 WORKER_DEATHS = 3
 REPLICA_DEATHS = 10  # higher, since replicas also die of things that are no fault of the job
+STORE_FAILURES = 5
 TICKS_PER_LEASE = 5
 LEASES_PER_SWEEP = 6
 HAND_OVER_SECONDS = 5.0
@@ -154,29 +155,41 @@ class Scheduler:
             return True  # the store may be back by the time that there is a result
 
     async def _attempt(self, pending: Pending) -> None:
-        job, step, started = pending.job, pending.lease.step, time.perf_counter()
+        """Give the job an outcome, or else give it up for another attempt."""
+        step, started = pending.lease.step, time.perf_counter()
         log.info("Starting attempt %d", step.attempts, extra={"facts": {"tenant": pending.tenant.name}})
         with _noting_trouble(pending):
             try:
-                if step.replica_deaths >= REPLICA_DEATHS:
-                    raise _keeps_killing("REPLICA_DIED", f"{step.replica_deaths} replicas")
-                results = Results(job, step.attempt)
-                outcome = await self._attempts.run(pending.tenant, pending.record.job, results, pending.report)
-            except Exception as cause:
-                error = public_error(cause)
-                await self._store.do(job.records.erase, attempt_folder(job, step.attempt))
-                if error.reason == "WORKER_DIED" and step.worker_deaths + 1 >= WORKER_DEATHS:
-                    error = _keeps_killing(error.reason, f"{WORKER_DEATHS} worker processes")
-                if isinstance(error, Unavailable) or error.retry_after is not None:
-                    await self._store.do(lambda: pending.lease.release(worker_died=error.reason == "WORKER_DIED"))
-                    return
-                failure = Failure(code=error.code.value[0], reason=error.reason, message=error.message)
-                outcome = StoredOutcome(state=JOB_STATE_FAILED, failure=failure)
-            outcome.attempts = step.attempts
-            await self._store.do(pending.tenant.jobs.end, job, outcome)
+                outcome = await self._outcome(pending, step)
+                outcome.attempts = step.attempts
+                await self._store.do(pending.tenant.jobs.end, pending.job, outcome)
+            except PeaklineError as error:
+                if not _may_pass(error):
+                    raise
+                # A store that takes this step is within reach, so what it refused counts against the job.
+                worker_died, store_failed = error.reason == "WORKER_DIED", error.reason == "STORE_UNAVAILABLE"
+                await self._store.do(lambda: pending.lease.release(worker_died=worker_died, store_failed=store_failed))
+                return
             log_job_end(pending.tenant.name, outcome.failure.reason or "OK", started)
             self._jobs.metrics.stored_jobs.labels("failed" if outcome.HasField("failure") else "succeeded").inc()
             self._announce_end()
+
+    async def _outcome(self, pending: Pending, step: StoredLease) -> StoredOutcome:
+        """Raises an error that another attempt may not meet."""
+        try:
+            _require_hope(step)
+            results = Results(pending.job, step.attempt)
+            return await self._attempts.run(pending.tenant, pending.record.job, results, pending.report)
+        except Exception as cause:
+            error = public_error(cause)
+        with suppress(Unavailable):  # the job's end clears the attempt away too
+            await self._store.do(pending.job.records.erase, attempt_folder(pending.job, step.attempt))
+        if error.reason == "WORKER_DIED" and step.worker_deaths + 1 >= WORKER_DEATHS:
+            error = _keeps_killing(error.reason, f"{WORKER_DEATHS} worker processes")
+        if _may_pass(error):
+            raise error
+        failure = Failure(code=error.code.value[0], reason=error.reason, message=error.message)
+        return StoredOutcome(state=JOB_STATE_FAILED, failure=failure)
 
     def _announce_end(self) -> None:
         self.job_ended.set()
@@ -188,6 +201,21 @@ class Scheduler:
             for job in await self._store.do(tenant.jobs.catalogue.sweep):
                 await self._store.do(tenant.jobs.enqueue, job)  # its starter may have died before doing so
         await self._models.forget_deleted()
+
+
+def _may_pass(error: PeaklineError) -> bool:
+    return isinstance(error, Unavailable) or error.retry_after is not None
+
+
+def _require_hope(step: StoredLease) -> None:
+    if step.replica_deaths >= REPLICA_DEATHS:
+        raise _keeps_killing("REPLICA_DIED", f"{step.replica_deaths} replicas")
+    if step.store_failures >= STORE_FAILURES:
+        raise FailedPrecondition(
+            "STORE_REFUSED",
+            f"The store failed to give or take its files in {step.store_failures} attempts. "
+            "The server's log has the cause: mend that, and start another job.",
+        )
 
 
 def _keeps_killing(reason: str, victims: str) -> PeaklineError:

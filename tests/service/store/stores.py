@@ -5,12 +5,9 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import threading
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from uuid import uuid4
 
@@ -105,38 +102,6 @@ def running_s3():
 
         eventually(takes_writes)
         yield Store("s3://peakline/store", environment, bucket(client_options={"allow_http": True}))
-
-
-@contextmanager
-def losing_one_answer(store, key_part):
-    """A way to a bucket on which the first write of such a key is done but seems to fail; and the keys that did."""
-    lost = []
-
-    class Relay(BaseHTTPRequestHandler):
-        def relay(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            with closing(HTTPConnection(store.environment["AWS_ENDPOINT"].removeprefix("http://"))) as bucket:
-                bucket.request(self.command, self.path, body, dict(self.headers))
-                answer = bucket.getresponse()
-                data = answer.read()
-            if self.command == "PUT" and key_part in self.path and not lost:
-                lost.append(self.path)
-                return self.send_error(503)
-            self.send_response_only(answer.status)
-            for name, value in answer.getheaders():
-                if name.lower() != "transfer-encoding":
-                    self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(data)
-
-        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield s3_environment(server.server_port), lost
-        finally:
-            server.shutdown()
 
 
 class Replicas(ExitStack):

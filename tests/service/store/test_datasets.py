@@ -131,6 +131,20 @@ def test_bad_input_is_refused_and_nothing_is_stored(one, arguments, reason):
     assert one.describe_dataset(dataset).producers == {"default": 60}
 
 
+@pytest.mark.parametrize("series", [list, iter])
+def test_names_are_recorded_and_checked_in_a_series_of_frames(one, series):
+    frame = pd.DataFrame(ROWS, columns=["x", "y"])
+    dataset = stored(one, series([frame, frame]))
+    assert one.describe_dataset(dataset).column_names == ["x", "y"]
+    job = one.start_job(dataset)
+    assert one.result(job).labels.tolist() == one.assign(job, series([frame, frame])).labels.tolist()
+    for frames in ([frame[["y", "x"]]], [frame[:0], frame[["y", "x"]]], [ROWS[:0], frame[["y", "x"]]]):
+        for call, id in ((one.append, dataset), (one.assign, job)):
+            with refused("COLUMN_MISMATCH"):
+                call(id, series(frames))
+    assert one.offset(dataset) == 120
+
+
 def test_a_bad_value_keeps_its_whole_table_out_and_the_error_tells_of_earlier_ones(one):
     dataset = one.create_dataset()
     with refused("NOT_FINITE", "row 600060, .* Earlier rows may be stored"):

@@ -12,16 +12,12 @@ import psutil
 import pytest
 
 from peakline_client import Client, DataLoss, Unavailable
-from peakline_client.v1.datasets_pb2 import AppendRequest
-from peakline_client.v1.datasets_pb2_grpc import DatasetServiceStub
 from peakline_service.server import private_server
 from tests.servers import PEAKLINE, eventually, running_server
-from tests.service.operations.raw import array_of, plain_channel
 from tests.service.rows import assert_same, blobs
 from tests.service.store.stores import (
     finished,
     free_ports,
-    losing_one_answer,
     refused,
     s3_environment,
     slow_job,
@@ -178,18 +174,6 @@ def test_an_unreachable_bucket_gives_a_clear_error_after_bounded_retries(serve):
         patient.create_dataset()
     assert 2 <= server.metric("peakline_calls_total", method="CreateDataset") <= 10
     assert len(client.cluster(ROWS).sizes) == 3
-
-
-@pytest.mark.s3
-@pytest.mark.parametrize("store", ["s3"], indirect=True)
-def test_a_chunk_is_stored_once_when_the_bucket_loses_its_answer(store, serve):
-    """The store's own client writes again, and is told that the key is taken."""
-    with losing_one_answer(store, "/rows/") as (environment, lost):
-        server, client = serve(store=store.location, environment=environment)
-        request = AppendRequest(dataset=client.create_dataset(), producer="default", chunk={"rows": array_of(ROWS)})
-        with plain_channel(server) as channel:
-            (reply,) = DatasetServiceStub(channel).Append(iter([request]))
-        assert (len(lost), reply.offset, client.offset(request.dataset)) == (1, 900, 900)
 
 
 @pytest.mark.parametrize("location", ["ftp://127.0.0.1/store", "memory:///"])

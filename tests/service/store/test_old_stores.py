@@ -23,6 +23,8 @@ def test_a_committed_store_opens(serve, tmp_path, version):
     for key, values in expected.items():
         job, name = key.split(".")
         np.testing.assert_array_equal(getattr(results[job], name), values, err_msg=key)
+    for result in results.values():
+        assert result.members.tolist() == np.bincount(result.labels[~result.noise]).tolist()
     with refused("TOO_FEW_ROWS"):
         client.result("failed")
 

@@ -167,6 +167,27 @@ def test_cluster_ids_persist_and_are_never_reused(one, other):
     assert ids_at(wednesday, b, d) == [5, 3]
 
 
+def test_a_job_may_find_no_cluster(one, other):
+    monday = finished(one, ROWS)
+    tuesday = finished(one, ROWS, previous=monday, max_link_distance=1e-6)
+    result, assigned = other.result(tuesday), other.assign(tuesday, ROWS[:2] + 0.1)
+    assert set(result.labels) == {-1} and result.centres.shape == (0, 2)
+    assert (result.members.tolist(), result.cluster_ids.tolist(), result.cluster_ids.dtype) == ([], [], np.int64)
+    assert assigned.labels.tolist() == assigned.cluster_ids.tolist() == [-1, -1] and assigned.noise.all()
+    assert set(other.recut(tuesday, noise_sensitivity=2).labels) == {-1}
+    assert other.result(finished(one, ROWS, previous=tuesday)).cluster_ids.tolist() == [3, 4, 5]
+
+
+def test_a_haversine_job_goes_by_the_names_of_its_columns(one, other):
+    places = pd.DataFrame(ROWS / 100 + [120, 60], columns=["lon", "lat"])
+    job, expected = finished(one, places, metric="haversine"), one.cluster(places, metric="haversine")
+    assert_same(other.result(job), expected)
+    assert_same(other.recut(job, noise_sensitivity=1), expected)
+    unnamed = finished(one, places.to_numpy()[:, ::-1], metric="haversine")
+    for fitted, points in ((job, places), (job, places.to_numpy()), (unnamed, places)):
+        np.testing.assert_array_equal(other.assign(fitted, points).labels, expected.labels)
+
+
 def test_a_job_outlives_its_dataset_and_deleting_it_leaves_no_row(store, one, other):
     dataset = stored(one, ROWS)
     job = one.start_job(dataset)
