@@ -14,10 +14,11 @@ from benchmarks import data
 from benchmarks.timing import duration, print_header, print_row, served
 from peakline_client import Client
 from peakline_engine import Runner, estimate_memory, fit, parse_options
-from peakline_engine.dask_remote import DaskRemote
-from peakline_engine.rows.space import Space
-from peakline_engine.runner import one_blas_thread
-from peakline_engine.search import build_index, find_neighbours
+from peakline_engine.neighbours.choice import build_index
+from peakline_engine.neighbours.shards import find_neighbours
+from peakline_engine.prepare.space import Space
+from peakline_engine.runtime.cores import one_blas_thread
+from peakline_engine.runtime.dask_remote import DaskRemote
 from tests.dask_cluster import dask_cluster
 from tests.servers import eventually
 

@@ -13,7 +13,7 @@ from benchmarks.methods.scores import options_for
 from benchmarks.timing import duration, print_header, print_row, race, resident, served, watched
 from peakline_engine import estimate_memory, parse_options
 from peakline_engine.methods import METHODS
-from peakline_engine.runner import granted_cores
+from peakline_engine.runtime.cores import granted_cores
 from tests.servers import PEAKLINE
 
 

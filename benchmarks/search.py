@@ -11,8 +11,9 @@ from sklearn.neighbors import NearestNeighbors
 from benchmarks import data
 from benchmarks.timing import duration, print_header, print_row, race, served
 from peakline_engine import Runner, parse_options
-from peakline_engine.rows.space import Space
-from peakline_engine.search import build_index, find_neighbours
+from peakline_engine.neighbours.choice import build_index
+from peakline_engine.neighbours.shards import find_neighbours
+from peakline_engine.prepare.space import Space
 
 
 def recall(name, points):

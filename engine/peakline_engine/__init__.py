@@ -1,23 +1,34 @@
 """Peakline's engine: arrays in, arrays out."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from peakline_engine.assign import Assigner
-from peakline_engine.errors import Cancelled, InvalidInput
-from peakline_engine.memory import estimate_memory
 from peakline_engine.methods import option_fields, parse_options
 from peakline_engine.methods.base import Method
-from peakline_engine.model import Model
-from peakline_engine.pipeline import cluster, describe, fit, recut
-from peakline_engine.result import Assignment, Clustering
-from peakline_engine.rows.checks import check_rows, check_weights
-from peakline_engine.runner import Runner, granted_cores
-from peakline_engine.warm import warm_up
+from peakline_engine.methods.memory import estimate_memory
+from peakline_engine.model.assign import Assigner
+from peakline_engine.model.fitted import Model
+from peakline_engine.model.matching import match_clusters
+from peakline_engine.model.result import Assignment, Clustering
+from peakline_engine.neighbours.choice import MOST_TREE_COLUMNS
+from peakline_engine.pipeline import RECUT_OPTIONS, cluster, describe, fit, recut
+from peakline_engine.prepare.checks import check_rows, check_weights
+from peakline_engine.runtime.cores import granted_cores, one_blas_thread
+from peakline_engine.runtime.errors import Cancelled, InvalidInput
+from peakline_engine.runtime.runner import Remote, Runner, block_ranges
+from peakline_engine.warming import warm_up
 
 if TYPE_CHECKING:
     from peakline_engine.estimator import Peakline
+    from peakline_engine.runtime.dask_remote import DaskRemote as DaskRemote
+    from peakline_engine.runtime.dask_remote import worker_threads as worker_threads
+
+# Imported on first use: scikit-learn takes a second, which the service can save, and Dask may not be installed.
+_LAZY = {"Peakline": "estimator", "DaskRemote": "runtime.dask_remote", "worker_threads": "runtime.dask_remote"}
 
 __all__ = [
+    "MOST_TREE_COLUMNS",
+    "RECUT_OPTIONS",
     "Assigner",
     "Assignment",
     "Cancelled",
@@ -26,7 +37,9 @@ __all__ = [
     "Method",
     "Model",
     "Peakline",
+    "Remote",
     "Runner",
+    "block_ranges",
     "check_rows",
     "check_weights",
     "cluster",
@@ -34,6 +47,8 @@ __all__ = [
     "estimate_memory",
     "fit",
     "granted_cores",
+    "match_clusters",
+    "one_blas_thread",
     "option_fields",
     "parse_options",
     "recut",
@@ -42,9 +57,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # scikit-learn takes a second to import, which the service and its workers can save.
-    if name == "Peakline":
-        from peakline_engine.estimator import Peakline
-
-        return Peakline
-    raise AttributeError(name)
+    if name not in _LAZY:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -10,14 +10,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from peakline_engine.assign import Assigner
-from peakline_engine.errors import InvalidInput
 from peakline_engine.methods import option_fields, parse_options
 from peakline_engine.methods.base import Method
+from peakline_engine.model.assign import Assigner
+from peakline_engine.model.result import Assignment
 from peakline_engine.pipeline import describe, fit
-from peakline_engine.result import Assignment
-from peakline_engine.rows.axes import longitude_first, names_axes
-from peakline_engine.runner import Runner, granted_cores
+from peakline_engine.prepare.axes import longitude_first, names_axes
+from peakline_engine.runtime.cores import granted_cores
+from peakline_engine.runtime.errors import InvalidInput
+from peakline_engine.runtime.runner import Runner
 
 # An option that only some methods have is None until it is given, so that the others can refuse it.
 _OPTIONS = {
@@ -66,7 +67,7 @@ class Peakline(ClusterMixin, BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
         runner = self._runner()
         if self.dask_client is not None:
-            from peakline_engine.dask_remote import DaskRemote
+            from peakline_engine.runtime.dask_remote import DaskRemote
 
             runner.remote = DaskRemote(self.dask_client)
         # `predict` needs the rows, which the caller may change meanwhile.

@@ -6,24 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from peakline_engine.assign import Assigner, spacing
-from peakline_engine.errors import InvalidInput
-from peakline_engine.graph import Graph
+from peakline_engine.kernels.grouping import sum_by
 from peakline_engine.methods import parse_options
 from peakline_engine.methods.base import Method, Partition
-from peakline_engine.model import Model, Points
-from peakline_engine.parts.agreement import agreement
-from peakline_engine.parts.grouping import sum_by
-from peakline_engine.parts.peaks import decision_graph
-from peakline_engine.result import Clustering
-from peakline_engine.rounding import unrounded
-from peakline_engine.rows.checks import check_rows, check_weights
-from peakline_engine.rows.distinct import distinct_rows
-from peakline_engine.rows.scaling import scaled
-from peakline_engine.rows.space import Space
-from peakline_engine.runner import Runner, one_blas_thread
-from peakline_engine.search import Tree, build_index, find_neighbours
-from peakline_engine.summary import summarise
+from peakline_engine.methods.shared.agreement import agreement
+from peakline_engine.methods.shared.peaks import decision_graph
+from peakline_engine.model.assign import Assigner, spacing
+from peakline_engine.model.fitted import Model, Points
+from peakline_engine.model.result import Clustering
+from peakline_engine.model.summary import summarise
+from peakline_engine.neighbours.choice import build_index
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.neighbours.rounding import unrounded
+from peakline_engine.neighbours.shards import find_neighbours
+from peakline_engine.neighbours.tree import Tree
+from peakline_engine.prepare.checks import check_rows, check_weights
+from peakline_engine.prepare.distinct import distinct_rows
+from peakline_engine.prepare.scaling import scaled
+from peakline_engine.prepare.space import Space
+from peakline_engine.runtime.cores import one_blas_thread
+from peakline_engine.runtime.errors import InvalidInput
+from peakline_engine.runtime.runner import Runner
 
 _COUNT_OPTIONS = ("n_clusters", "resolution")
 RECUT_OPTIONS = (*_COUNT_OPTIONS, "min_cluster_size", "noise_sensitivity")
@@ -121,7 +124,10 @@ def describe(model: Model, runner: Runner) -> Clustering:
 def _graph_of(
     rows: np.ndarray, method: Method, weights: np.ndarray | None, runner: Runner
 ) -> tuple[Graph, Space, Points, dict[str, Any]]:
-    """Also its points where the caller put them, what a model keeps of them, and what was chosen."""
+    """The neighbour graph, its points as given, what a model keeps of them, and the choices made on the way.
+
+    The graph's own points differ from the given ones only where rounding was undone.
+    """
     with runner.stage("prepare"):
         space, weights, point_of = _distinct_points(rows, method, weights, runner)
         _require_points(len(space), method)
@@ -191,7 +197,7 @@ def _trivial(count: int, method: Method) -> Partition | None:
 
 
 def _completed(partition: Partition, graph: Graph, method: Method, runner: Runner) -> Partition:
-    """With the shared answer wherever the method has none of its own."""
+    """The partition with a confidence, and a decision graph if asked for, where the method gave none."""
     if partition.confidence is None:
         partition = replace(partition, confidence=agreement(graph, partition.labels, runner))
     if not method.decision_graph:

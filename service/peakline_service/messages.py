@@ -13,8 +13,7 @@ from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import Choices, PerCluster, PerRow, StageTime, Summary
 from peakline_client.wire.arrays import packed, read_array
 from peakline_client.wire.fields import to_dict, to_message
-from peakline_engine import Clustering
-from peakline_engine.runner import spans
+from peakline_engine import Clustering, block_ranges
 
 Reply = TypeVar("Reply")
 
@@ -81,7 +80,7 @@ def parts(clustering: Clustering, kind: type[Reply], part_of: Callable[[Reply], 
     part_of(first := kind()).summary.CopyFrom(summary(clustering))
     yield first
     for field, arrays in (("per_cluster", _arrays(PerCluster, clustering)), ("per_row", _arrays(PerRow, clustering))):
-        for start, stop in spans(max(map(len, arrays.values())), PART_VALUES // len(arrays)):
+        for start, stop in block_ranges(max(map(len, arrays.values())), PART_VALUES // len(arrays)):
             reply = kind()
             packed(getattr(part_of(reply), field), {name: values[start:stop] for name, values in arrays.items()})
             yield reply

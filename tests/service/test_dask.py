@@ -9,10 +9,11 @@ from sklearn.base import clone
 
 from peakline_client import Cancelled, Client
 from peakline_engine import Peakline, Runner
-from peakline_engine.dask_remote import DaskRemote
-from peakline_engine.rows.space import Space
-from peakline_engine.runner import one_blas_thread
-from peakline_engine.search import build_index, find_neighbours
+from peakline_engine.neighbours.choice import build_index
+from peakline_engine.neighbours.shards import find_neighbours
+from peakline_engine.prepare.space import Space
+from peakline_engine.runtime.cores import one_blas_thread
+from peakline_engine.runtime.dask_remote import DaskRemote
 from peakline_service.jobs.dask_link import DaskLink, Scheduler
 from peakline_service.settings import Settings
 from tests.dask_cluster import dask_cluster

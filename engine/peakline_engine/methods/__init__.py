@@ -7,7 +7,6 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
-from peakline_engine.errors import InvalidInput
 from peakline_engine.methods.adaptive_spectral import AdaptiveSpectral
 from peakline_engine.methods.auto import Auto
 from peakline_engine.methods.base import Method
@@ -15,6 +14,7 @@ from peakline_engine.methods.density_peaks import DensityPeaks
 from peakline_engine.methods.natural_graph import NaturalGraph
 from peakline_engine.methods.natural_peaks import NaturalPeaks
 from peakline_engine.methods.self_tuning_spectral import SelfTuningSpectral
+from peakline_engine.runtime.errors import InvalidInput
 
 METHODS: dict[str, type[Method]] = {
     method.name: method

@@ -6,17 +6,17 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from peakline_engine.graph import Graph
 from peakline_engine.methods.base import Method, Partition
-from peakline_engine.methods.options import Neighbours, PairShare
-from peakline_engine.parts.cutoff import cutoff_radius, density_within, list_length
-from peakline_engine.parts.embedding import MOST_CLUSTERS, MOST_NODES, Embedding, embedding_bytes
-from peakline_engine.parts.labelling import least_weight
-from peakline_engine.parts.noise import flag_noise
-from peakline_engine.parts.peaks import find_peaks
-from peakline_engine.parts.similarity import local_similarity, two_hop_means
-from peakline_engine.runner import Runner
-from peakline_engine.search import build_index
+from peakline_engine.methods.shared.cutoff import cutoff_radius, density_within, list_length
+from peakline_engine.methods.shared.embedding import MOST_CLUSTERS, MOST_NODES, Embedding, embedding_bytes
+from peakline_engine.methods.shared.labelling import least_weight
+from peakline_engine.methods.shared.noise import flag_noise
+from peakline_engine.methods.shared.options import Neighbours, PairShare
+from peakline_engine.methods.shared.peaks import find_peaks
+from peakline_engine.methods.shared.similarity import local_similarity, two_hop_means
+from peakline_engine.neighbours.choice import build_index
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 _NEIGHBOURS = (6, 8, 10, 12, 15, 20, 25, 30)
 _THRESHOLDS = (2, 3, 4, 5)

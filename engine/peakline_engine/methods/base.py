@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from peakline_engine.graph import Graph
-from peakline_engine.runner import Runner
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 
 @dataclass(frozen=True)

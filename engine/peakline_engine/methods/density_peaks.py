@@ -5,14 +5,14 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import kernel
+from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.base import Method, Partition
-from peakline_engine.methods.options import PairShare
-from peakline_engine.parts.cutoff import cutoff_radius, density_within, list_length
-from peakline_engine.parts.noise import flag_noise
-from peakline_engine.parts.peaks import find_peaks, peaks_bytes, usual_pair_share
-from peakline_engine.runner import Runner
+from peakline_engine.methods.shared.cutoff import cutoff_radius, density_within, list_length
+from peakline_engine.methods.shared.noise import flag_noise
+from peakline_engine.methods.shared.options import PairShare
+from peakline_engine.methods.shared.peaks import find_peaks, peaks_bytes, usual_pair_share
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 _EVEN_RANKS = 15
 
@@ -88,14 +88,14 @@ def _follow(parent: np.ndarray, centres: np.ndarray, runner: Runner) -> np.ndarr
 
 def _halo(graph: Graph, labels: np.ndarray, density: np.ndarray, radius: float, runner: Runner) -> np.ndarray:
     """Rows that are less dense than the densest place where their cluster meets another."""
-    meeting, levels = np.zeros(len(graph)), np.zeros(labels.max() + 1)
-    runner.blocks(_densest_meeting, len(graph), graph.neighbours, graph.distances, labels, density, radius, meeting)
-    np.maximum.at(levels, labels, meeting)
+    crossing, levels = np.zeros(len(graph)), np.zeros(labels.max() + 1)
+    runner.blocks(_densest_crossing, len(graph), graph.neighbours, graph.distances, labels, density, radius, crossing)
+    np.maximum.at(levels, labels, crossing)
     return density < levels[labels]
 
 
 @kernel
-def _densest_meeting(
+def _densest_crossing(
     start: int,
     stop: int,
     neighbours: np.ndarray,
@@ -103,11 +103,11 @@ def _densest_meeting(
     labels: np.ndarray,
     density: np.ndarray,
     radius: float,
-    meeting: np.ndarray,
+    crossing: np.ndarray,
 ) -> None:
     for row in range(start, stop):
         for place in range(neighbours.shape[1]):
             if distances[row, place] > radius:
                 break
             if labels[neighbours[row, place]] != labels[row]:
-                meeting[row] = max(meeting[row], (density[row] + density[neighbours[row, place]]) / 2)
+                crossing[row] = max(crossing[row], (density[row] + density[neighbours[row, place]]) / 2)

@@ -4,17 +4,17 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import kernel
-from peakline_engine.means import cluster_means
+from peakline_engine.kernels.grouping import cluster_means
+from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.base import Method, Partition
-from peakline_engine.methods.options import MinClusterSize, Neighbours
-from peakline_engine.parts.kmeans import kmeans
-from peakline_engine.parts.labelling import UNLABELLED, heaviest, keep_largest, least_weight, vote
-from peakline_engine.parts.natural import most_natural_eigenvalue, mutual_neighbours, natural_eigenvalue
-from peakline_engine.parts.noise import flag_noise
-from peakline_engine.rows.space import Arrays
-from peakline_engine.runner import Runner, spans
+from peakline_engine.methods.shared.kmeans import kmeans
+from peakline_engine.methods.shared.labelling import UNLABELLED, heaviest, keep_largest, least_weight, vote
+from peakline_engine.methods.shared.natural import most_natural_eigenvalue, mutual_neighbours, natural_eigenvalue
+from peakline_engine.methods.shared.noise import flag_noise
+from peakline_engine.methods.shared.options import MinClusterSize, Neighbours
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.prepare.space import Arrays, locate, offset_from
+from peakline_engine.runtime.runner import Runner, block_ranges
 
 _SAMPLE_ROWS = 20_000
 
@@ -66,7 +66,7 @@ def _attributes(graph: Graph, k: int, runner: Runner) -> np.ndarray:
     with runner.until(0.15):
         mutual = np.count_nonzero(mutual_neighbours(graph, k, runner) >= 0, axis=1)
     reverse, outward, inward, lopsided = np.zeros((4, rows))
-    for start, stop in spans(rows, 65536):  # in turn, since rows add to each other's sums
+    for start, stop in block_ranges(rows, 65536):  # in turn, since rows add to each other's sums
         _sum_edges(start, stop, graph.neighbours, graph.distances, k, reverse, outward, inward)
         runner.report()
     inward = np.where(reverse > 0, inward / np.maximum(reverse, 1), outward / k)
@@ -146,14 +146,14 @@ def _lopsidedness(
     source, rows, factors, stretch = space
     here, pull = np.empty(len(stretch)), np.empty(len(stretch))
     for row in range(start, stop):
-        for column in range(len(stretch)):
-            here[column], pull[column] = source[rows[row], column] * factors[row] * stretch[column], 0.0
+        locate(space, row, here)
+        pull[:] = 0
         for place in range(k):
             other, share = neighbours[row, place], 1 / (k * np.float64(distances[row, place]))
             there, factor = rows[other], factors[other]
             for column in range(len(stretch)):
-                pull[column] += share * (source[there, column] * factor * stretch[column] - here[column])
+                pull[column] += share * offset_from(source[there, column], factor, stretch[column], here[column])
         square = 0.0
-        for part in pull:
-            square += part * part
+        for along in pull:
+            square += along * along
         lengths[row] = min(np.sqrt(square), 1.0)  # stored distances are clipped to float32's range

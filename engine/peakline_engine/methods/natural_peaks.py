@@ -3,16 +3,16 @@
 import numpy as np
 from pydantic import Field
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import kernel
+from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.base import Method, Partition
-from peakline_engine.methods.options import MinClusterSize, Neighbours, PairShare
-from peakline_engine.parts.cutoff import cutoff_radius, density_within, list_length
-from peakline_engine.parts.labelling import UNLABELLED, heaviest, keep_largest, least_weight, vote
-from peakline_engine.parts.natural import most_natural_eigenvalue, mutual_neighbours, natural_eigenvalue
-from peakline_engine.parts.noise import flag_noise
-from peakline_engine.parts.peaks import find_peaks, peaks_bytes
-from peakline_engine.runner import Runner
+from peakline_engine.methods.shared.cutoff import cutoff_radius, density_within, list_length
+from peakline_engine.methods.shared.labelling import UNLABELLED, heaviest, keep_largest, least_weight, vote
+from peakline_engine.methods.shared.natural import most_natural_eigenvalue, mutual_neighbours, natural_eigenvalue
+from peakline_engine.methods.shared.noise import flag_noise
+from peakline_engine.methods.shared.options import MinClusterSize, Neighbours, PairShare
+from peakline_engine.methods.shared.peaks import find_peaks, peaks_bytes
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 
 class NaturalPeaks(Method):

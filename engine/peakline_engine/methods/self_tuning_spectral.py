@@ -3,14 +3,14 @@
 import numpy as np
 from pydantic import Field
 
-from peakline_engine.graph import Graph
 from peakline_engine.methods.base import Method, Partition
-from peakline_engine.methods.options import Neighbours, PairShare
-from peakline_engine.parts.cutoff import cutoff_radius, list_length
-from peakline_engine.parts.embedding import MOST_CLUSTERS, Embedding, embedding_bytes
-from peakline_engine.parts.noise import flag_noise
-from peakline_engine.parts.similarity import local_similarity, shared_neighbours
-from peakline_engine.runner import Runner
+from peakline_engine.methods.shared.cutoff import cutoff_radius, list_length
+from peakline_engine.methods.shared.embedding import MOST_CLUSTERS, Embedding, embedding_bytes
+from peakline_engine.methods.shared.noise import flag_noise
+from peakline_engine.methods.shared.options import Neighbours, PairShare
+from peakline_engine.methods.shared.similarity import local_similarity, shared_neighbours
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 _USUAL_NEIGHBOURS = 15
 

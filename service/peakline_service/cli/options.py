@@ -11,8 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from peakline_engine import InvalidInput, option_fields, parse_options
-from peakline_engine.pipeline import RECUT_OPTIONS
+from peakline_engine import RECUT_OPTIONS, InvalidInput, option_fields, parse_options
 from peakline_service.files.formats import ReadOptions
 
 Command = Callable[..., None]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from peakline_engine.runner import Remote
+from peakline_engine import Remote
 from peakline_service.jobs.spool import Layout
 
 if TYPE_CHECKING:  # a worker starts sooner without these
@@ -42,7 +42,7 @@ class DaskLink:
         """None if there is no scheduler or it does not answer, so that the job runs locally."""
         if scheduler is None:
             return None
-        from peakline_engine.dask_remote import DaskRemote, worker_threads
+        from peakline_engine import DaskRemote, worker_threads
 
         if self._client and not worker_threads(self._client):
             with suppress(OSError):

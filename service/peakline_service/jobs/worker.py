@@ -15,7 +15,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from peakline_engine.runner import spans
+from peakline_engine import block_ranges
 from peakline_service.jobs.protocol import LENGTH, Attached, Order, frame
 from peakline_service.settings import Settings
 
@@ -61,7 +61,7 @@ class Worker:
 
     async def _array(self, size: int) -> np.ndarray:
         array = np.empty(size, np.uint8)
-        for start, stop in spans(size, 2**17):  # pieces that stay in the processor's cache
+        for start, stop in block_ranges(size, 2**17):  # pieces that stay in the processor's cache
             array.data[start:stop] = await self._reader.readexactly(stop - start)
         return array
 

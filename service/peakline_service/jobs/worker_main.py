@@ -15,9 +15,7 @@ from dataclasses import replace
 import numpy as np
 from numba.core import event
 
-from peakline_engine import Cancelled, InvalidInput, Runner, describe, fit, warm_up
-from peakline_engine.runner import one_blas_thread
-from peakline_engine.search import MOST_TREE_COLUMNS
+from peakline_engine import MOST_TREE_COLUMNS, Cancelled, InvalidInput, Runner, describe, fit, one_blas_thread, warm_up
 from peakline_service import heap
 from peakline_service.jobs.dask_link import DaskLink
 from peakline_service.jobs.protocol import LENGTH, Crash, Fitted, Order, Ready, Report, frame, pieces

@@ -11,8 +11,7 @@ from peakline_client.errors import FailedPrecondition, NotFound
 from peakline_client.v1.jobs_pb2 import JOB_STATE_SUCCEEDED
 from peakline_client.v1.stored_pb2 import StoredInput, StoredJob, StoredOutcome
 from peakline_client.wire.fields import to_dict
-from peakline_engine import Clustering, InvalidInput, Runner
-from peakline_engine.matching import match_clusters
+from peakline_engine import Clustering, InvalidInput, Runner, match_clusters
 from peakline_service.jobs.job import Job, Jobs
 from peakline_service.store.chunks import joined_ids
 from peakline_service.store.column_order import for_caller, for_engine

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import kernel
+from peakline_engine.kernels.grouping import group_rows
+from peakline_engine.kernels.jit import kernel
+from peakline_engine.kernels.union_find import number_owners
 from peakline_engine.methods.auto.ties import weigh_ties
-from peakline_engine.parts.density import log_density
-from peakline_engine.parts.grouping import group_rows, number_owners
-from peakline_engine.runner import Runner
+from peakline_engine.methods.shared.density import log_density
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 _OUTLIER_TIE = 1e-5
 _DENSITY_RANGE = 70  # its exponential must fit a float32

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import kernel
+from peakline_engine.kernels.jit import kernel
+from peakline_engine.kernels.selection import uint
 from peakline_engine.methods.auto.basins import Basins
-from peakline_engine.runner import Runner, block_size, spans
-from peakline_engine.selection import uint
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner, block_ranges, block_size
 
 # Sums over the ties that cross a border in one direction.
 TIE, FLOOR, LENGTH, COUNT, NEAR, MUTUAL = range(6)
@@ -24,13 +24,13 @@ class Borders(NamedTuple):
 
 def find_borders(graph: Graph, basins: Basins, runner: Runner) -> Borders:
     count, rows = len(basins.peaks), len(graph)
-    inside, sides = np.zeros((count, OUTWARD + 1)), np.empty((rows, 2), np.float32)
-    runner.blocks(_sides, rows, graph.distances, basins.density, sides, size=65536)
-    tables = (graph.neighbours, graph.distances, basins, sides, inside)
+    inside, far_ends = np.zeros((count, OUTWARD + 1)), np.empty((rows, 2), np.float32)
+    runner.blocks(_pack_far_ends, rows, graph.distances, basins.density, far_ends, size=65536)
+    tables = (graph.neighbours, graph.distances, basins, far_ends, inside)
     ends, across = bytearray(), bytearray()  # they grow in place, where joining the blocks would hold them twice
     with runner.until(0.6):
         for block in runner.each(
-            lambda span: _sum(*span, *tables), spans(count, block_size(count, 32, max(256, count // 64)))
+            lambda bounds: _sum(*bounds, *tables), block_ranges(count, block_size(count, 32, max(256, count // 64)))
         ):
             ends += block[0].data
             across += block[1].data
@@ -40,10 +40,10 @@ def find_borders(graph: Graph, basins: Basins, runner: Runner) -> Borders:
 
 
 @kernel
-def _sides(start: int, stop: int, distances: np.ndarray, density: np.ndarray, sides: np.ndarray) -> None:
-    """Side by side, what a sum needs of a tie's far end: its density, and its farthest neighbour's distance."""
+def _pack_far_ends(start: int, stop: int, distances: np.ndarray, density: np.ndarray, far_ends: np.ndarray) -> None:
+    """Each row's density and its last neighbour's distance, packed so that following a tie costs one cache miss."""
     for row in range(start, stop):
-        sides[row, 0], sides[row, 1] = np.exp(density[row]), distances[row, -1]
+        far_ends[row, 0], far_ends[row, 1] = np.exp(density[row]), distances[row, -1]
 
 
 @kernel
@@ -53,7 +53,7 @@ def _sum(
     neighbours: np.ndarray,
     distances: np.ndarray,
     basins: Basins,
-    sides: np.ndarray,
+    far_ends: np.ndarray,
     inside: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A basin's inner ties go to border 0, which is dropped: that costs less than telling them apart."""
@@ -66,8 +66,10 @@ def _sum(
         first, slot[basin], across[0] = count, 0, 0
         for place in range(starts[basin], starts[basin + 1]):
             row, volume, lengths = np.uint32(members[place]), 1e-30, 1e-30  # a row that has no tie may be tied to
-            linear, radius = sides[row, 0], sides[row, 1]
-            longest = np.float32(1000) * sides[neighbours[row, 0], 1]  # or an outlier's distances would swamp the sums
+            linear, radius = far_ends[row, 0], far_ends[row, 1]
+            longest = (
+                np.float32(1000) * far_ends[neighbours[row, 0], 1]
+            )  # or an outlier's distances would swamp the sums
             for rank in range(uint(k)):
                 other, tie = np.uint32(neighbours[row, rank]), ties[row, rank]
                 if tie == 0:
@@ -79,11 +81,11 @@ def _sum(
                     count += 1
                 border = np.uint32(slot[entered])
                 across[border, TIE] += tie
-                across[border, FLOOR] += tie * min(linear, sides[other, 0])
+                across[border, FLOOR] += tie * min(linear, far_ends[other, 0])
                 across[border, LENGTH] += tie * distance
                 across[border, COUNT] += np.float32(1)
                 across[border, NEAR] += nearness[rank]
-                across[border, MUTUAL] += np.float32(distance <= sides[other, 1])
+                across[border, MUTUAL] += np.float32(distance <= far_ends[other, 1])
             inside[basin, ROWS] += 1
             inside[basin, VOLUME] += volume
             inside[basin, MOMENT] += volume * linear

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.errors import InvalidInput
-from peakline_engine.jit import kernel
-from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, Hierarchy, branches, parts, totals
-from peakline_engine.parts.grouping import find_owner
+from peakline_engine.kernels.jit import kernel
+from peakline_engine.kernels.union_find import find_owner
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, Hierarchy, branches, components, totals
+from peakline_engine.runtime.errors import InvalidInput
 
 EVIDENCE_PER_DOUBLING = 3.0  # what twice the resolution adds to every link
 SIZE_PREFERENCE = 1.5  # given a count, the evidence added for each factor e in the rows of a link's smaller side
@@ -34,7 +34,7 @@ def cut(
     With `every_island`, groups that do not touch are separate clusters however small they are.
     """
     count, apart = len(tree.rows), tree.evidence > LIMIT
-    children, island = branches(tree.links, count), parts(tree.links, ~apart, count)
+    children, island = branches(tree.links, count), components(tree.links, ~apart, count)
     sizes, least = (tree.rows, FEWEST_ROWS) if masses is None else (masses, least_mass * (1 - 1e-9))
     stray = (np.bincount(island, sizes) < min(least, sizes.sum()))[island]
     rows = _smaller_sides(children, tree.rows)
@@ -56,11 +56,11 @@ def cut(
         broken, strengths = strongest(children, priority, allowed, n_clusters - 1, -np.inf)
     kept = np.ones(len(children), bool)
     kept[broken] = False
-    return Cut(parts(tree.links, kept, count), stray, broken, strengths)
+    return Cut(components(tree.links, kept, count), stray, broken, strengths)
 
 
 def linkage(tree: Hierarchy, made: Cut) -> np.ndarray:
-    """SciPy's matrix of how the clusters would merge again. A height is the evidence, bent to stay above 0."""
+    """SciPy's matrix of how the clusters would merge again. A height is the softplus of the evidence."""
     count = len(made.broken) + 1
     children = branches(made.cluster[tree.links[made.broken[::-1]]], count)
     return np.column_stack([children, np.logaddexp(0, made.strengths[::-1]), totals(children, np.ones(count))[count:]])

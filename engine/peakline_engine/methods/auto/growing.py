@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.graph import Graph
 from peakline_engine.methods.auto.basins import Basins
 from peakline_engine.methods.auto.borders import ROWS, Borders, find_borders
 from peakline_engine.methods.auto.cutting import cut
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, Hierarchy
 from peakline_engine.methods.auto.joining import join_islands
 from peakline_engine.methods.auto.measures import measure
-from peakline_engine.methods.auto.merging import merge
+from peakline_engine.methods.auto.merging import merge, merge_weights
 from peakline_engine.methods.auto.voting import vote
-from peakline_engine.parts.noise import background, flag_noise
-from peakline_engine.parts.rule import Rule
-from peakline_engine.runner import Runner
+from peakline_engine.methods.shared.noise import background, flag_noise
+from peakline_engine.methods.shared.rule import Rule
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 _PILE_COPIES = 15  # times the median weight
 
@@ -34,7 +34,7 @@ class Survey(NamedTuple):
 
 def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: Runner) -> Survey:
     borders = find_borders(graph, basins, runner)
-    children = merge(borders, order["always"] + order["over dimension"] / graph.dimension, runner)
+    children = merge(borders, merge_weights(order, graph.dimension), runner)
     runner.report(0.7)
     links, measures = measure(graph, basins, borders, children, runner)
     joins, apart = join_islands(graph, basins, links, runner)
@@ -59,7 +59,7 @@ def smooth(tree: Hierarchy, graph: Graph, found: Survey, runner: Runner) -> tupl
 
 
 def without_background(tree: Hierarchy, cluster: np.ndarray, rule: Rule) -> Hierarchy:
-    """A cluster that is mostly noise is none, so its rows no longer count."""
+    """The hierarchy in which the rows of clusters that are mostly noise count for nothing, so no cut keeps them."""
     mostly_noise = background(tree.density, float(tree.dimension[0]), cluster.take(tree.basin), rule)
     return tree._replace(rows=tree.rows * ~mostly_noise.take(cluster, mode="clip"))
 

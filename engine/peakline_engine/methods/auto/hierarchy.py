@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.jit import kernel
-from peakline_engine.parts.grouping import find_owner, number_owners
+from peakline_engine.kernels.jit import kernel
+from peakline_engine.kernels.union_find import find_owner, number_owners
 
 LIMIT = 40.0  # of the evidence between groups that touch. Links between groups that do not touch have more.
 FEWEST_ROWS = 5  # fewer say too little to be told apart from what they touch
@@ -47,7 +47,7 @@ def totals(children: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def parts(links: np.ndarray, kept: np.ndarray, basins: int) -> np.ndarray:
+def components(links: np.ndarray, kept: np.ndarray, basins: int) -> np.ndarray:
     """A number for each basin, the same for those that the kept links connect."""
     owner = np.arange(basins)
     for link in range(len(links)):

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import kernel
+from peakline_engine.kernels.jit import kernel
+from peakline_engine.kernels.union_find import find_owner
 from peakline_engine.methods.auto.basins import Basins
-from peakline_engine.methods.auto.hierarchy import LIMIT, parts
-from peakline_engine.parts.grouping import find_owner
-from peakline_engine.rows.space import Arrays, Space, locate, squared_distance
-from peakline_engine.runner import Runner
-from peakline_engine.search import build_index
-from peakline_engine.search.index import take_roots
+from peakline_engine.methods.auto.hierarchy import LIMIT, components
+from peakline_engine.neighbours.choice import build_index
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.neighbours.index import take_roots
+from peakline_engine.prepare.space import Arrays, Space, locate, squared_distance
+from peakline_engine.runtime.runner import Runner
 
 _CANDIDATES, _MOST_FOR_ALL_PAIRS = 4, 128
 
@@ -18,7 +18,7 @@ _CANDIDATES, _MOST_FOR_ALL_PAIRS = 4, 128
 def join_islands(graph: Graph, basins: Basins, links: np.ndarray, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
     """More links between the basins, and their evidence. An island's top peak stands for it."""
     peaks, density = graph.space.subset(basins.peaks), basins.density[basins.peaks]
-    island = parts(links, np.ones(len(links), bool), len(peaks))
+    island = components(links, np.ones(len(links), bool), len(peaks))
     owner = np.arange(len(peaks) - len(links))
     joins, lengths = np.empty((0, 2), np.int32), np.empty(0, np.float32)
     while len(tops := _tops(island, owner, density)) > 1:

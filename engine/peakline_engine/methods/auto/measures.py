@@ -3,9 +3,7 @@
 import numpy as np
 from numpy import arcsinh, log
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import inlined, kernel
-from peakline_engine.methods.auto import profiles
+from peakline_engine.kernels.jit import inlined, kernel
 from peakline_engine.methods.auto.basins import Basins
 from peakline_engine.methods.auto.borders import (
     CLOSEST,
@@ -27,8 +25,10 @@ from peakline_engine.methods.auto.borders import (
     Borders,
 )  # fmt: skip
 from peakline_engine.methods.auto.merging import core_density
+from peakline_engine.methods.auto.profiles import PROFILE_NAMES, profile
 from peakline_engine.methods.auto.sides import sum_merges
-from peakline_engine.runner import Runner
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 _OF_SUMS = (
     *("valley", "step", "step size", "neck", "count neck", "near neck", "width ratio", "tie", "count", "near"),
@@ -36,7 +36,7 @@ _OF_SUMS = (
     *("level small", "elsewhere", "elsewhere small"),
     *(f"{name} {side}" for name in ("depth", "spread", "stretch", "growth", "ties") for side in ("small", "large")),
 )
-NAMES = _OF_SUMS + profiles.NAMES
+NAMES = _OF_SUMS + PROFILE_NAMES
 _RECORD = np.dtype([(name, "f4") for name in NAMES])
 
 
@@ -46,10 +46,11 @@ def measure(
     """The two basins that stand for each merge, and a row of its measures. None depends on the data's units."""
     table = np.empty((len(children), len(NAMES)), np.float32)
     summed = runner.meanwhile(len(graph), sum_merges, borders, children)
-    profiles.profile(graph, basins, children, table, runner)
+    records = table.view(_RECORD).ravel()
+    profile(graph, basins, children, records, runner)
     *sums, links = summed()
     overall = (*graph.neighbours.shape, graph.dimension, borders.inside[:, LOG].sum() / len(graph))
-    runner.blocks(_from_sums, len(children), children, *sums, *overall, table.view(_RECORD).ravel())
+    runner.blocks(_from_sums, len(children), children, *sums, *overall, records)
     return links, table
 
 

@@ -1,18 +1,37 @@
 """Step 3: merge the two touching groups that look least separate, again and again."""
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.jit import inlined, kernel
+from peakline_engine.kernels.grouping import group_rows
+from peakline_engine.kernels.jit import inlined, kernel
 from peakline_engine.methods.auto.borders import MOMENT, ROWS, SQUARE, VOLUME, Borders
-from peakline_engine.methods.auto.hierarchy import parts
+from peakline_engine.methods.auto.hierarchy import components
 from peakline_engine.methods.auto.touching import Lists, join_lists, list_borders, touching
-from peakline_engine.parts.grouping import group_rows
-from peakline_engine.runner import Runner
+from peakline_engine.runtime.runner import Runner
 
 _CORE, _WIDTH, _LOG_WIDTH, _LOG_VOLUME, _LOG_ROWS, _CHANCE = range(SQUARE + 1, SQUARE + 7)
 _TINY = np.float32(1e-45)
+
+
+class MergeWeights(NamedTuple):
+    """What each measure adds to how separate two touching groups look."""
+
+    valley: float
+    neck: float
+    isolation: float
+    step: float
+    few_ties: float
+    few_rows: float
+    smaller_rows: float
+    larger_rows: float
+
+
+def merge_weights(order: dict[str, np.ndarray], dimension: float) -> MergeWeights:
+    """`order` has two constants for each measure. The second is divided by the dimension."""
+    return MergeWeights(**{name: always + fading / dimension for name, (always, fading) in order.items()})
 
 
 @inlined
@@ -28,6 +47,12 @@ def basin_width(volume: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @inlined
+def merged_width(crossing: float, width: float, rows: float, other_width: float, other_rows: float) -> float:
+    """Of two groups together: their mean width, or what crosses the border between them if that is more."""
+    return max(crossing, (width * rows + other_width * other_rows) / (rows + other_rows))
+
+
+@inlined
 def _refresh(groups: np.ndarray, group: int) -> None:
     groups[group, _CORE] = core_density(groups[group, VOLUME], groups[group, MOMENT], groups[group, SQUARE])
     groups[group, _LOG_WIDTH] = np.log(groups[group, _WIDTH])
@@ -37,30 +62,32 @@ def _refresh(groups: np.ndarray, group: int) -> None:
 
 
 @inlined
-def _separateness(groups: np.ndarray, a: int, b: int, tie: float, floor: float, degree: float, w: np.ndarray) -> float:
+def _separateness(
+    groups: np.ndarray, a: int, b: int, tie: float, floor: float, degree: float, w: MergeWeights
+) -> float:
     log_tie = np.log(tie)
     valley = min(groups[a, _CORE], groups[b, _CORE]) - np.log(floor) + log_tie
     neck = min(groups[a, _LOG_WIDTH], groups[b, _LOG_WIDTH]) - log_tie
     isolation = min(groups[a, _LOG_VOLUME], groups[b, _LOG_VOLUME]) - log_tie
     return (
-        w[0] * valley
-        + w[1] * neck
-        + w[2] * isolation
-        + w[3] * abs(groups[a, _CORE] - groups[b, _CORE])
-        + w[4] / np.sqrt(1 + tie / degree)
-        + w[5] * max(groups[a, _CHANCE], groups[b, _CHANCE])
-        + w[6] * min(groups[a, _LOG_ROWS], groups[b, _LOG_ROWS])
-        + w[7] * max(groups[a, _LOG_ROWS], groups[b, _LOG_ROWS])
+        w.valley * valley
+        + w.neck * neck
+        + w.isolation * isolation
+        + w.step * abs(groups[a, _CORE] - groups[b, _CORE])
+        + w.few_ties / np.sqrt(1 + tie / degree)
+        + w.few_rows * max(groups[a, _CHANCE], groups[b, _CHANCE])
+        + w.smaller_rows * min(groups[a, _LOG_ROWS], groups[b, _LOG_ROWS])
+        + w.larger_rows * max(groups[a, _LOG_ROWS], groups[b, _LOG_ROWS])
     )
 
 
-def merge(borders: Borders, weights: np.ndarray, runner: Runner) -> np.ndarray:
+def merge(borders: Borders, weights: MergeWeights, runner: Runner) -> np.ndarray:
     """The two groups of each merge, the one with fewer rows first. Merge `i` makes group `basins + i`.
 
-    Islands do not sway each other, so they merge side by side.
+    An island is a set of basins that touch no others, so each merges by itself, in parallel.
     """
     inside, ends, _ = borders
-    island = parts(ends, np.ones(len(ends), bool), len(inside))
+    island = components(ends, np.ones(len(ends), bool), len(inside))
     islands = int(island.max()) + 1
     children = np.empty((len(inside) - islands, 2), np.int64)
     degree = 2 * inside[:, VOLUME].sum() / inside[:, ROWS].sum()
@@ -84,7 +111,7 @@ def _merge_islands(
     border_starts: np.ndarray,
     place: np.ndarray,
     degree: float,
-    weights: np.ndarray,
+    weights: MergeWeights,
     children: np.ndarray,
 ) -> None:
     for island in range(start, stop):
@@ -110,7 +137,7 @@ def _merge_all(
     node: np.ndarray,
     first_group: int,
     degree: float,
-    weights: np.ndarray,
+    weights: MergeWeights,
     children: np.ndarray,
 ) -> None:
     count, made = len(groups), 0
@@ -131,7 +158,7 @@ def _merge_all(
             b, tie = others[best], sums[best, 0]
             rows_a, rows_b = groups[a, ROWS], groups[b, ROWS]
             children[made, int(rows_a > rows_b)], children[made, int(rows_a <= rows_b)] = node[a], node[b]
-            groups[a, _WIDTH] = max(tie, (groups[a, _WIDTH] * rows_a + groups[b, _WIDTH] * rows_b) / (rows_a + rows_b))
+            groups[a, _WIDTH] = merged_width(tie, groups[a, _WIDTH], rows_a, groups[b, _WIDTH], rows_b)
             for column in range(SQUARE + 1):
                 groups[a, column] += groups[b, column]
             _refresh(groups, a)

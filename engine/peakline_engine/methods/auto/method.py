@@ -5,16 +5,16 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from peakline_engine.graph import Graph
 from peakline_engine.methods.auto.basins import find_basins
 from peakline_engine.methods.auto.cutting import cut, linkage
 from peakline_engine.methods.auto.growing import judge, refine, survey
 from peakline_engine.methods.auto.hierarchy import Hierarchy
 from peakline_engine.methods.base import Method, Partition
-from peakline_engine.methods.options import MinClusterSize
-from peakline_engine.parts.noise import sparseness, too_sparse
-from peakline_engine.parts.rule import Rule, fitted_rows, fitted_rule
-from peakline_engine.runner import Runner
+from peakline_engine.methods.shared.noise import sparseness, too_sparse
+from peakline_engine.methods.shared.options import MinClusterSize
+from peakline_engine.methods.shared.rule import Rule, fitted_rows, fitted_rule
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner
 
 _DOUBT_PER_SPARSENESS = 3  # a row at the limit of noise has half its confidence
 

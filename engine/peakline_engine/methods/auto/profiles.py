@@ -1,28 +1,28 @@
-"""Step 4, from afar: the shape of a merge's sides, and how their rows lie along the line between their means."""
+"""Step 4, from samples: the shape of a merge's sides, and how their rows lie along the line between their means."""
 
 import numpy as np
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import kernel, summing_kernel
-from peakline_engine.lanes import LANES, prefetch
+from peakline_engine.kernels.jit import kernel, summing_kernel
+from peakline_engine.kernels.simd import SIMD_WIDTH, prefetch
 from peakline_engine.methods.auto.basins import Basins
 from peakline_engine.methods.auto.hierarchy import totals
-from peakline_engine.rows.space import Arrays
-from peakline_engine.runner import Runner, block_size
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.prepare.space import Arrays, offset_from
+from peakline_engine.runtime.runner import Runner, block_size
 
 _MOST_SAMPLES, _BINS = 256, 24
-NAMES = (
+PROFILE_NAMES = (
     *("deviation small", "extent small", "peakedness small", "tails small"),
     *("deviation large", "extent large", "peakedness large", "tails large"),
     *("narrow dip", "narrow dip certainty", "wide dip", "wide dip certainty", "apart"),
 )
 
 
-def profile(graph: Graph, basins: Basins, children: np.ndarray, table: np.ndarray, runner: Runner) -> None:
-    """Fill the last columns of each merge's row, from a sample of either side."""
+def profile(graph: Graph, basins: Basins, children: np.ndarray, records: np.ndarray, runner: Runner) -> None:
+    """Write these measures into each merge's record, from a sample of either side."""
     runs, tables = _line_up(children, basins.starts, basins.members), (graph.space.arrays, graph.weights, basins)
     size = block_size(len(children), 64, 512)
-    runner.blocks(_profile, len(children), *tables, children, *runs, table, size=size)
+    runner.blocks(_profile, len(children), *tables, children, *runs, records, size=size)
 
 
 @kernel
@@ -60,28 +60,29 @@ def _profile(
     order: np.ndarray,
     first: np.ndarray,
     merges: np.ndarray,
-    table: np.ndarray,
+    records: np.ndarray,
 ) -> None:
     source, rows, factors, stretch = space
-    columns, seen = len(stretch), table[:, -len(NAMES) :]
+    columns = len(stretch)
     points, means = np.empty((2, _MOST_SAMPLES, columns)), np.empty((2, columns))
     mass, level = np.empty((2, _MOST_SAMPLES)), np.empty((2, _MOST_SAMPLES))
     taken, total, bins = np.empty(2, np.int64), np.empty(2), np.empty(_BINS)
     for merge in merges[start:stop]:
+        seen = records[merge]
         for side in range(2):
             group = children[merge, side]
             taken[side] = count = min(_MOST_SAMPLES, sizes[group], 4 * sizes[children[merge, 0]] + 16)
             means[side], total[side], step = 0, 0, sizes[group] / count
             for i in range(count):
                 point = order[first[group] + int((i + 0.5) * step)]
-                if columns > LANES and i + 1 < count:
+                if columns > SIMD_WIDTH and i + 1 < count:
                     prefetch(source, rows[order[first[group] + int((i + 1.5) * step)]])
                 if basins.outlying[point]:  # it would drag the mean away, so its peak stands in
                     point = basins.peaks[basins.of_row[point]]
                 row, factor, weight = rows[point], factors[point], weights[point] * step
                 mass[side, i], level[side, i], total[side] = weight, basins.density[point], total[side] + weight
                 for column in range(columns):
-                    points[side, i, column] = value = source[row, column] * factor * stretch[column]
+                    points[side, i, column] = value = offset_from(source[row, column], factor, stretch[column], 0.0)
                     means[side, column] += weight * value
             for column in range(columns):
                 means[side, column] /= total[side]
@@ -98,7 +99,7 @@ def _profile(
                     offset = points[side, i, column] - means[side, column]
                     dot, own = dot + offset * (means[1, column] - means[0, column]), own + offset * offset
                 share, own, high = mass[side, i] * per_mass, min(own * per_square, 1e12), level[side, i]
-                # Less the row's own pull on the line, which in many columns would part any two groups.
+                # A row pulls its side's mean towards itself. Left in, that would part any two groups in many columns.
                 place = side + dot * per_square + pull * own
                 middle, along = middle + share * place, along + share * place * place
                 far, far_square, product = far + share * own, far_square + share * own**2, product + share * own * high
@@ -107,15 +108,16 @@ def _profile(
                     bins[int((place + 0.5) * (_BINS / 2))] += mass[side, i]
             deviation, tails = np.sqrt(max(along - middle**2, 1e-4)), np.sqrt(max(far_square - far**2, 1e-24))
             gap, deviations = gap + (2 * side - 1) * middle, deviations + deviation
-            seen[merge, 4 * side], seen[merge, 4 * side + 1] = np.log(deviation), np.log(far + 1e-3)
             # A blob's density falls steadily from its mean outward. That of a band, a ring or a lump does not.
-            seen[merge, 4 * side + 2] = (
-                (far * height - product) / tails / np.sqrt(abs(height_square - height**2) + 0.01)
-            )
-            seen[merge, 4 * side + 3] = np.log(tails / (far + 1e-12) + 0.1)
-        seen[merge, 8], seen[merge, 9] = _dip(bins, 2, total[0] / taken[0])
-        seen[merge, 10], seen[merge, 11] = _dip(bins, 4, total[0] / taken[0])
-        seen[merge, 12] = np.arcsinh(gap / deviations)
+            peakedness = (far * height - product) / tails / np.sqrt(abs(height_square - height**2) + 0.01)
+            shape = np.log(deviation), np.log(far + 1e-3), peakedness, np.log(tails / (far + 1e-12) + 0.1)
+            if side == 0:
+                seen["deviation small"], seen["extent small"], seen["peakedness small"], seen["tails small"] = shape
+            else:
+                seen["deviation large"], seen["extent large"], seen["peakedness large"], seen["tails large"] = shape
+        seen["narrow dip"], seen["narrow dip certainty"] = _dip(bins, 2, total[0] / taken[0])
+        seen["wide dip"], seen["wide dip certainty"] = _dip(bins, 4, total[0] / taken[0])
+        seen["apart"] = np.arcsinh(gap / deviations)
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from peakline_engine.jit import kernel
+from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.borders import COUNT, NEAR, OUTWARD, ROWS, TIE, VOLUME, Borders
-from peakline_engine.methods.auto.merging import basin_width
+from peakline_engine.methods.auto.merging import basin_width, merged_width
 
 
 @kernel
@@ -43,8 +43,9 @@ def sum_merges(borders: Borders, children: np.ndarray) -> tuple[np.ndarray, np.n
         for column in range(groups.shape[1]):
             groups[union, column] = groups[small, column] + groups[large, column]
         groups[union, OUTWARD] -= across[merge, 0, TIE] + across[merge, 1, TIE]
-        share = groups[small, ROWS] / groups[union, ROWS]
         for kind, column in enumerate((TIE, COUNT, NEAR)):
-            usual = share * widths[small, kind] + (1 - share) * widths[large, kind]
-            widths[union, kind] = max(usual, across[merge, 0, column] + across[merge, 1, column])
+            crossing = across[merge, 0, column] + across[merge, 1, column]
+            widths[union, kind] = merged_width(
+                crossing, widths[small, kind], groups[small, ROWS], widths[large, kind], groups[large, ROWS]
+            )
     return groups, widths, across, links

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from peakline_engine.graph import Graph
-from peakline_engine.jit import inlined, kernel
-from peakline_engine.lanes import LANES, add_rows
-from peakline_engine.runner import Runner, block_size
-from peakline_engine.selection import uint
+from peakline_engine.kernels.jit import inlined, kernel
+from peakline_engine.kernels.selection import uint
+from peakline_engine.kernels.simd import SIMD_WIDTH, add_rows
+from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.runner import Runner, block_size
 
 _SCALE_NEIGHBOURS = 10
 _ONE_WAY = np.float32(0.3)  # what a tie counts if the neighbour does not return it
@@ -42,7 +42,7 @@ def weigh_ties(graph: Graph, own: np.ndarray, reach: float, runner: Runner) -> t
 
 @kernel
 def _scale(start: int, stop: int, distances: np.ndarray, own: np.ndarray, scales: np.ndarray) -> None:
-    """Side by side, what a tie needs of each row: one over its usual distance, its farthest one, and its density."""
+    """Each row's inverse usual distance, farthest distance and density, packed so that a tie costs one cache miss."""
     count = min(_SCALE_NEIGHBOURS, distances.shape[1])
     for row in range(start, stop):
         total = 0.0
@@ -65,10 +65,10 @@ def _tie(
 ) -> None:
     k = uint(neighbours.shape[1])
     cubes = (np.arange(1, k + 2) / (k + 1)).astype(np.float32) ** 3
-    known, common = np.zeros((_SLOTS, LANES), np.uint8), np.empty((LANES, k), np.uint8)
+    known, common = np.zeros((_SLOTS, SIMD_WIDTH), np.uint8), np.empty((SIMD_WIDTH, k), np.uint8)
     counted, counts = np.full(_SLOTS, -1, np.int64), np.empty_like(known)
-    for first in range(start, stop, LANES):
-        last = min(first + LANES, stop)
+    for first in range(start, stop, SIMD_WIDTH):
+        last = min(first + SIMD_WIDTH, stop)
         _mark(neighbours, first, last, known, 1)
         _count_common(neighbours, first, last, known, counted, counts, common)
         _mark(neighbours, first, last, known, 0)
@@ -103,7 +103,7 @@ def _count_common(
     counts: np.ndarray,
     common: np.ndarray,
 ) -> None:
-    """Close rows share most neighbours, so each neighbour's list is read once for 16 rows, which are the lanes."""
+    """Close rows share most neighbours, so each neighbour's list is read once for 16 rows, in one SIMD step."""
     k = uint(neighbours.shape[1])
     for lane in range(uint(last - first)):
         for rank in range(k):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.jit import inlined, kernel
+from peakline_engine.kernels.jit import inlined, kernel
+from peakline_engine.kernels.selection import uint
+from peakline_engine.kernels.union_find import find_owner
 from peakline_engine.methods.auto.borders import FLOOR, TIE, Borders
-from peakline_engine.parts.grouping import find_owner
-from peakline_engine.selection import uint
 
 
 class Lists(NamedTuple):

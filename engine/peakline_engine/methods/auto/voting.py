@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from peakline_engine.jit import kernel
+from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.hierarchy import Hierarchy
-from peakline_engine.runner import Runner, block_size
+from peakline_engine.runtime.runner import Runner, block_size
 
 _MOST_ROUNDS = 10
 _SETTLED = 0.002  # a change of share

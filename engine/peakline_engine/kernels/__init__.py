@@ -1,0 +1,1 @@
+"""Compiling, SIMD steps, and the small algorithms that hot loops share."""

@@ -1,0 +1,1 @@
+"""What a fit leaves, and what is done with it: summaries, assigning new rows, and matching clusters."""

@@ -1,0 +1,96 @@
+"""What a job learned, as plain arrays: enough to describe it, assign new rows, and cut it again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from peakline_engine.methods.base import Method
+from peakline_engine.neighbours.choice import index_bytes
+from peakline_engine.prepare.space import Space
+from peakline_engine.runtime.runner import Runner
+
+RULES_VERSION = 2
+"""Raise it with any change to a fit's answer or to what a hierarchy means. Models that state none have version 1."""
+
+_LOOKUP_BYTES = 64  # hashes and permutations, for each point
+
+
+class Points(NamedTuple):
+    """The distinct rows that were fitted, in the graph's order."""
+
+    input: np.ndarray  # every input row
+    point_of: np.ndarray  # each input row's point, or -1 if it weighs nothing
+    rows: np.ndarray  # each point's first input row
+    weights: np.ndarray
+    stretch: np.ndarray  # these two are the scaling, as in `Space`
+    unit: np.ndarray
+    spacing: np.ndarray  # how far each point's nearest few others are
+    dimension: np.ndarray  # one number: how many dimensions the points fill
+    density: np.ndarray | None = None
+    separation: np.ndarray | None = None
+
+
+class Clusters(NamedTuple):
+    """A partition of the points, heaviest members first. Rows are points, and distances are in the space's units."""
+
+    labels: np.ndarray
+    noise: np.ndarray
+    border: np.ndarray
+    confidence: np.ndarray
+    representatives: np.ndarray  # the centre first
+    radii: np.ndarray
+    linkage: np.ndarray
+
+
+@dataclass(frozen=True)
+class Model:
+    method: Method
+    chosen: dict[str, Any]
+    points: Points
+    clusters: Clusters
+    hierarchy: dict[str, np.ndarray]
+    rules_version: int = RULES_VERSION
+
+    @property
+    def is_current(self) -> bool:
+        """Whether today's rules made it. If not, a recut costs as much as a fit."""
+        return self.rules_version == RULES_VERSION
+
+    @property
+    def loaded_bytes(self) -> int:
+        """Its arrays, and what an `Assigner` adds to them."""
+        points = len(self.points.rows)
+        index = index_bytes(points, len(self.points.stretch), self.method.search) + points * _LOOKUP_BYTES
+        return index + sum(array.nbytes for array in self.to_arrays().values())
+
+    def place(self, rows: np.ndarray, runner: Runner) -> Space:
+        """Any checked rows, scaled as the fitted ones were."""
+        space = Space.of(rows, self.method.metric, runner)
+        return replace(space, stretch=self.points.stretch, unit=float(self.points.unit[0]))
+
+    def space(self, runner: Runner) -> Space:
+        return self.place(self.points.input, runner).subset(self.points.rows)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Stored jobs keep these names, so they must stay readable."""
+        groups = {"points": self.points._asdict(), "clusters": self.clusters._asdict(), "hierarchy": self.hierarchy}
+        groups["rules"] = {"version": np.array([self.rules_version])}
+        return {
+            f"{group}.{name}": array
+            for group, arrays in groups.items()
+            for name, array in arrays.items()
+            if array is not None
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], method: Method, chosen: dict[str, Any]) -> Self:
+        groups: dict[str, dict[str, np.ndarray]] = {"points": {}, "clusters": {}, "hierarchy": {}, "rules": {}}
+        for key, array in arrays.items():
+            group, name = key.split(".")
+            # A read-only array would make numba compile again, except the input, which it always gets read-only.
+            groups[group][name] = array if array.flags.writeable or key == "points.input" else array.copy()
+        points, clusters = Points(**groups["points"]), Clusters(**groups["clusters"])
+        (version,) = groups["rules"].get("version", [1])
+        return cls(method, chosen, points, clusters, groups["hierarchy"], int(version))

@@ -1,0 +1,1 @@
+"""Nearest-neighbour searches, block by block, and the graph that they give."""

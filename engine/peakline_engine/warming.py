@@ -1,0 +1,27 @@
+"""Compiles every kernel, or loads it from the cache, so that no job waits for it."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from peakline_engine.methods import METHODS, parse_options
+from peakline_engine.methods.shared.coarsening import coarsen
+from peakline_engine.neighbours.index import Found
+from peakline_engine.neighbours.shards import merge_nearer
+from peakline_engine.pipeline import cluster
+from peakline_engine.runtime.runner import Runner
+
+
+def warm_up() -> None:
+    random = np.random.default_rng(0)
+    blobs = random.normal(size=(300, 2)) + 8 * random.integers(3, size=(300, 1))
+    for dtype in (np.float32, np.float64):
+        narrow, wide = blobs.astype(dtype), (blobs @ random.normal(size=(2, 32))).astype(dtype)
+        cluster(narrow, parse_options({"decision_graph": True}), weights=np.arange(300.0))  # row 0 is only assigned
+        cluster(wide, parse_options({"n_clusters": 4}))
+        cluster(wide, parse_options({"metric": "cosine", "search": "approximate"}))
+        for method in METHODS:
+            cluster(wide[:40], parse_options({"method": method, "n_clusters": 1}))
+    # Only thousands of rows would reach these.
+    coarsen(sp.csr_array(np.ones((2, 2), np.float32)), 1, Runner(1))
+    found = Found.empty(0, 1)
+    merge_nearer(np.empty(0, np.int32), found.points, found.squares, found.points, found.squares)
