@@ -39,9 +39,8 @@ def rows():
             points, _ = blobs(count, columns)
             seconds, peak = measured(points)
             memory = f"{peak / 1e9:.2f} GB", f"{(peak - points.nbytes) / count:.0f}", f"{estimate(points) / peak:.2f}"
-            print_row(
-                f"{count:,} x {columns}", duration(seconds), f"{seconds / before:.1f}x" if before else "", *memory
-            )
+            times = (duration(seconds), f"{seconds / before:.1f}x") if before else ("", "")
+            print_row(f"{count:,} x {columns}", *times, *memory)
             before = seconds
 
 
@@ -57,8 +56,8 @@ def cores():
     points, _ = blobs(10**6, 2)
     with served(threads=1) as (_, one), served(threads=2) as (_, two):
         seconds, _ = race(partial(one.cluster, points), partial(two.cluster, points), rounds=4)
-    print_header("Work", "One thread", "Two", "Ratio")
-    print_row("1,000,000 x 2", *map(duration, seconds), f"{seconds[0] / seconds[1]:.2f}")
+    print_header("Work", "Gain from a second thread")
+    print_row("1,000,000 x 2", f"{seconds[0] / seconds[1]:.2f}x")
 
 
 def start():

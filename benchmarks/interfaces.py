@@ -1,4 +1,4 @@
-"""Every method and every way in, on a small and a large input: python -m benchmarks.interfaces"""
+"""Every way in, on a small and a large input: python -m benchmarks.interfaces"""
 
 import asyncio
 import subprocess
@@ -9,11 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data import blobs
-from benchmarks.methods.scores import options_for
 from benchmarks.timing import duration, print_header, print_row, race, served
 from peakline_client import AsyncClient
 from peakline_engine import Peakline
-from peakline_engine.methods import METHODS
 from tests.servers import PEAKLINE
 
 SIZES = (5_000, 1_000_000, 10_000_000)
@@ -40,30 +38,29 @@ def ways_in(server, client, points, folder):
     }
 
 
-def other_calls(client, points, truth):
+def other_calls(client, points):
     dataset = client.create_dataset()
     client.append(dataset, points)
     client.result(job := client.start_job(dataset))
-    published = [name for name in METHODS if name != "auto"]
     return {
         "`append`": lambda: client.append(dataset, points),
         "`assign`, 1,000 new rows": lambda: client.assign(job, points[:1000] + 0.01),
         "`recut`": lambda: client.recut(job, n_clusters=12),
-    } | {f"`{name}`": partial(client.cluster, points, **options_for(name, truth)) for name in published}
+    }
 
 
 def timed(server, client, rows):
     """On the largest input, only the ways in."""
-    points, truth = blobs(rows, 2)
+    points, _ = blobs(rows, 2)
     with tempfile.TemporaryDirectory() as folder:
         whole = ways_in(server, client, points, Path(folder))
-        others = other_calls(client, points, truth) if rows < SIZES[-1] else {}
+        others = other_calls(client, points) if rows < SIZES[-1] else {}
         seconds = race(*whole.values(), rounds=5 if others else 2)[0] + race(*others.values(), rounds=2)[0]
     return dict(zip(whole | others, seconds, strict=True))
 
 
 def against_estimator(table, name):
-    return f"{duration(table[name])} ({table[name] / table['Estimator']:.2f})" if name in table else ""
+    return f"{table[name] / table['Estimator']:.2f}" if name in table else ""
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def main(battery):
     public = list(sets.public(battery))
     fits = [(data, Peakline().fit(data.points)) for data in public]
     shapes = [(data, fitted) for data, fitted in fits if data.group == "shapes"]
-    halves = [data.part(RANDOM.permutation(len(data.points))[::2]) for data, _ in shapes * DRAWS]
+    halves = [data.subset(RANDOM.permutation(len(data.points))[::2]) for data, _ in shapes * DRAWS]
     chameleons = [(data.references[0] < 0, fitted.result_.noise) for data, fitted in fits if "chameleon" in data.name]
     print_header("Check", "Result")
     for name, values in {

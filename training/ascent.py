@@ -9,7 +9,7 @@ from peakline_engine.methods.shared.rule import Rule
 
 
 class Plan(NamedTuple):
-    bends: int  # forms that count only where positive
+    hidden_units: int  # forms that count only where positive
     steps: int
     rate: float
     decay: float
@@ -17,14 +17,15 @@ class Plan(NamedTuple):
     seed: int = 0
 
 
-def bent(linear: Rule, table: np.ndarray, plan: Plan) -> Rule:
-    """A starting point: the linear rule with some random bends, held to the range of the table."""
+def with_hidden_units(linear: Rule, table: np.ndarray, plan: Plan) -> Rule:
+    """A starting point: the linear rule with some random hidden units, held to the range of the table."""
     low, high = np.quantile(table, [0.0005, 0.9995], axis=0)
     slopes = (
-        np.random.default_rng(plan.seed).normal(0, 0.15, (table.shape[1], plan.bends)) / _deviations(table)[:, None]
+        np.random.default_rng(plan.seed).normal(0, 0.15, (table.shape[1], plan.hidden_units))
+        / _deviations(table)[:, None]
     )
     offsets = np.append(linear.offsets, -table.mean(0) @ slopes)
-    values = low, high, np.hstack([linear.weights, slopes]), offsets, [1] + [1, -1] * (plan.bends // 2)
+    values = low, high, np.hstack([linear.weights, slopes]), offsets, [1] + [1, -1] * (plan.hidden_units // 2)
     return Rule(linear.names, *map(np.float32, values))
 
 

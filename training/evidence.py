@@ -8,10 +8,10 @@ import numpy as np
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.hierarchy import LIMIT
 from peakline_engine.methods.shared.rule import Rule
-from training.ascent import Plan, ascend, bent
+from training.ascent import Plan, ascend, with_hidden_units
 from training.examples import Example, only, rand_index
 
-PLAN = Plan(bends=24, steps=100, rate=0.1, decay=1.5e-4, blur=0.25)
+PLAN = Plan(hidden_units=24, steps=100, rate=0.1, decay=1.5e-4, blur=0.25)
 _ROUGH_RULE, _ROUGH_OFFSET = {"valley": 2, "neck": 0.75, "flatness": -3.5}, -0.5
 _ROUNDS = 4
 _IN_DOUBT = -4.0  # links with less evidence, and nothing but such links under them, are left out of a round
@@ -39,7 +39,7 @@ def train(examples: list[Example], weights: np.ndarray, plan: Plan = PLAN) -> Ru
             links |= rule(one.measures) > (_IN_DOUBT if round_ else -0.5)
         batch, table = _batch(examples, active, weights)
         weighed = ~np.isnan(table[:, 0])
-        rule = rule if round_ else bent(rule, table[weighed], plan)
+        rule = rule if round_ else with_hidden_units(rule, table[weighed], plan)
         slopes_at = partial(_weighed_slopes, batch, weighed)
         rule = ascend(rule, table[weighed], slopes_at, plan._replace(rate=plan.rate / (1 + round_)))
     return rule
@@ -52,7 +52,7 @@ def _weighed_slopes(batch: Batch, weighed: np.ndarray, outputs: np.ndarray) -> n
 
 
 def _batch(examples: list[Example], active: list[np.ndarray], weights: np.ndarray) -> tuple[Batch, np.ndarray]:
-    parts, ends = [], [0]
+    pieces, ends = [], [0]
     for whole, links, weight in zip(examples, active, weights, strict=True):
         one = only(whole, _with_those_above(whole.sides, links))
         share, same = one.pairs / one.all_alike, one.alike / one.pairs
@@ -61,9 +61,9 @@ def _batch(examples: list[Example], active: list[np.ndarray], weights: np.ndarra
         reached[one.sides[one.best]] = reached[-2:] = True
         wanted *= np.sqrt(share.clip(0.01, 1)) * (reached[:-1] | one.best) * ~np.isnan(one.measures[:, 0])
         wanted *= weight / max(1, np.abs(wanted).sum() / 3)
-        parts.append((np.where(one.sides < 0, -1, one.sides + ends[-1]), one.alike, one.pairs, wanted, one.measures))
+        pieces.append((np.where(one.sides < 0, -1, one.sides + ends[-1]), one.alike, one.pairs, wanted, one.measures))
         ends.append(ends[-1] + len(share))
-    sides, alike, pairs, wanted, measures = map(np.concatenate, zip(*parts, strict=True))
+    sides, alike, pairs, wanted, measures = map(np.concatenate, zip(*pieces, strict=True))
     totals = np.array([(one.all_alike, one.all_pairs, weight) for one, weight in zip(examples, weights, strict=True)])
     return Batch(sides, np.array(ends), alike, pairs, wanted, totals), measures
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from peakline_engine.methods.shared.rule import Rule
 from peakline_engine.methods.shared.spread import NAMES, measure_clusters, spread_of
-from training.ascent import Plan, ascend, bent
+from training.ascent import Plan, ascend, with_hidden_units
 from training.examples import Surveyed
 
-PLAN = Plan(bends=32, steps=1600, rate=0.02, decay=1e-5, blur=0.02)
+PLAN = Plan(hidden_units=32, steps=1600, rate=0.02, decay=1e-5, blur=0.02)
 _MISSED = 1.5  # the cost of a noise row that is spared, where a member that is flagged costs 1
 _LIMITS = np.arange(-2.5, 3.6, 0.04)
 
@@ -23,10 +23,10 @@ def example(found: Surveyed, labels: np.ndarray) -> Example:
     data, point_of = found.data, found.point_of
     density = found.survey.basins.own_density
     drops, measures = measure_clusters(density, found.survey.dimension, labels, spread_of(density, labels))
-    shape, truth = (labels.max() + 1, len(_LIMITS)), data.references[-1 if data.name == "steps" else 0] < 0
+    shape, truth = (labels.max() + 1, len(_LIMITS)), data.references[0] < 0
     cells = (labels * len(_LIMITS) + np.searchsorted(_LIMITS[:-1], np.arcsinh(drops)))[point_of]
     noise, members = (np.bincount(cells, rows, np.prod(shape)).reshape(shape) for rows in (truth, ~truth))
-    if data.name == "steps":  # a ground that was found whole is a cluster
+    if data.ground_may_be_cluster:  # then a ground that was found whole is no fault
         ground = noise.sum(1) > 6 * members.sum(1)
         if noise[ground].sum() > 0.85 * noise.sum():
             members[ground], noise[ground] = members[ground] + noise[ground], 0
@@ -48,4 +48,4 @@ def train(examples: list[Example], weights: np.ndarray, plan: Plan = PLAN) -> Ru
     def slopes_at(limits: np.ndarray) -> np.ndarray:
         return slopes[np.arange(len(slopes)), np.searchsorted(_LIMITS[:-1], limits)]
 
-    return ascend(bent(start, table, plan), table, slopes_at, plan)
+    return ascend(with_hidden_units(start, table, plan), table, slopes_at, plan)

@@ -1,6 +1,7 @@
-"""Labelled sets from the battery and from generators, and their score."""
+"""Labelled sets, generated or public, and the score of a clustering of one."""
 
-import runpy
+import csv
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -8,38 +9,48 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import adjusted_rand_score, rand_score
 
-from training import kinds
+from training.generators import KINDS
 
 
 class Labelled(NamedTuple):
-    group: str  # shapes, tables, embeddings, generated or own
+    group: str  # shapes, tables, embeddings or generated
     name: str
     points: np.ndarray
     references: np.ndarray  # a row for each accepted labelling; -1 is noise
+    fold: int | None = None  # related public sets share one, and are left out of a fit together
+    evidence_weight: float = 1  # within its group
+    noise_weight: float = 1
+    ground_may_be_cluster: bool = False
 
-    def part(self, rows: np.ndarray) -> "Labelled":
+    def subset(self, rows: np.ndarray) -> "Labelled":
         return self._replace(points=self.points[rows], references=self.references[:, rows])
 
 
-def public(battery: Path) -> Iterator[Labelled]:
-    for group in ("shapes", "tables", "embeddings"):
-        for path in sorted((battery / group).glob("*.npz")):
-            with np.load(path) as data:
-                yield Labelled(group, path.stem, data["points"].astype(np.float64), data["labels"].astype(np.int64))
+def public(folder: Path) -> Iterator[Labelled]:
+    """The sets of `public_sets.csv`, each from `GROUP/NAME.npz` in the folder."""
+    for entry in csv.DictReader(Path(__file__).with_name("public_sets.csv").read_text().splitlines()):
+        path = folder / entry["group"] / f"{entry['name']}.npz"
+        with np.load(path) as data:
+            points, references = data["points"].astype("<f8"), data["labels"].astype("<i8")
+        if hashlib.sha256(points.tobytes() + references.tobytes()).hexdigest() != entry["sha256"]:
+            raise ValueError(f"{path} does not have the checksum that public_sets.csv lists")
+        yield Labelled(entry["group"], entry["name"], points, references, int(entry["fold"]))
 
 
-def generated(battery: Path, seed: int) -> Iterator[Labelled]:
-    """The sets that the battery's generate.py writes for this seed, then those of our own kinds."""
-    for number, kind in enumerate(runpy.run_path(str(battery / "generate.py"))["KINDS"]):
-        for index in range(24):
-            parts, name = kind(np.random.default_rng([seed, number, index])), kind.__name__
-            labels = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-            if name == "mixed":
-                labels[labels == len(parts) - 1] = -1
-            references = [labels, labels - 1] if name == "steps" else [labels]
-            yield Labelled("generated", name, np.vstack(parts), np.array(references))
-    for name, points, labels in kinds.generate(seed):
-        yield Labelled("own", name, points, labels[None])
+def generated(seed: int, per_kind: int) -> Iterator[Labelled]:
+    for number, kind in enumerate(KINDS):
+        for index in range(per_kind // 4 if kind.large else per_kind):
+            groups = kind.draw(np.random.default_rng([seed, number, index]))
+            labels = np.repeat([*range(len(groups) - 1), -1], [len(group) for group in groups])
+            yield Labelled(
+                "generated",
+                kind.draw.__name__,
+                np.vstack(groups),
+                np.array([labels, labels + 1] if kind.ground_may_be_cluster else [labels]),
+                evidence_weight=kind.evidence_weight,
+                noise_weight=kind.noise_weight,
+                ground_may_be_cluster=kind.ground_may_be_cluster,
+            )
 
 
 def agreement(reference: np.ndarray, found: np.ndarray) -> float:

@@ -26,7 +26,7 @@ def main(methods, rows):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", default=METHODS)
+    parser.add_argument("methods", nargs="*", default=[name for name in METHODS if name != "auto"])
     parser.add_argument("--scale", type=float, default=1, help="multiplies every row count")
     given = parser.parse_args()
     main(given.methods, int(1_000_000 * given.scale))
