@@ -1,8 +1,10 @@
 """The server's certificates and tokens, which follow their files."""
 
 import asyncio
+import base64
 import hashlib
 import logging
+import re
 import ssl
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,6 +24,16 @@ Value = TypeVar("Value")
 DEFAULT_TENANT = "default"
 TENANT_BYTES = 100
 POLL_SECONDS = 0.5
+
+# How a certificate names the algorithm of its key, in DER (RFC 3279, 5480 and 8410).
+_RSA = bytes.fromhex("06092a864886f70d010101")
+_P256, _P384, _P521 = (
+    bytes.fromhex(f"06072a8648ce3d0201{curve}")
+    for curve in ("06082a8648ce3d030107", "06052b81040022", "06052b81040023")
+)
+_ED25519 = bytes.fromhex("302a300506032b6570")
+_HANDSHAKE_KEYS = (_RSA, _P256, _P384)  # gRPC accepts no other signature in a handshake
+_AUTHORITY_KEYS = (*_HANDSHAKE_KEYS, _P521, _ED25519)
 
 
 class Credentials:
@@ -134,7 +146,7 @@ def _digest(token: str) -> bytes:
 def _certificates(
     paths: Sequence[Path], cert: bytes, key: bytes, client_ca: bytes | None = None
 ) -> grpc.ServerCertificateConfiguration:
-    """gRPC does not say what is wrong with certificates, so Python's own TLS tries them first."""
+    """gRPC does not say what is wrong with certificates, so they are checked first, mostly by Python's own TLS."""
     trial = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
         trial.load_cert_chain(paths[0], paths[1], password="")
@@ -145,4 +157,16 @@ def _certificates(
             trial.load_verify_locations(paths[2])
     except OSError:
         raise ValueError("--tls-client-ca must hold PEM certificates") from None
+    if not _any_has_key(_decoded(cert)[:1], _HANDSHAKE_KEYS):
+        raise ValueError("the key of --tls-cert must be RSA, or ECDSA on P-256 or P-384, since gRPC takes no other")
+    if client_ca is not None and not _any_has_key(_decoded(client_ca), _AUTHORITY_KEYS):
+        raise ValueError("--tls-client-ca needs an authority whose key is RSA, P-256, P-384, P-521 or Ed25519")
     return grpc.ssl_server_certificate_configuration([(key, cert)], client_ca)
+
+
+def _decoded(pem: bytes) -> list[bytes]:
+    return [base64.b64decode(body) for body in re.findall(rb"-----BEGIN [A-Z0-9 ]*CERTIFICATE-----([^-]*)", pem)]
+
+
+def _any_has_key(certificates: Sequence[bytes], algorithms: Sequence[bytes]) -> bool:
+    return any(algorithm in certificate for certificate in certificates for algorithm in algorithms)

@@ -2,10 +2,14 @@
 
 import asyncio
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa
 from typer.testing import CliRunner
 
 from peakline_client import AsyncClient, Client, InvalidArgument, Unavailable
@@ -16,6 +20,15 @@ from tests.service.operations.guards import SERVER_NAME, TOKENS, Guards
 from tests.service.rows import blobs
 
 TLS = ["tls_cert", "tls_key"]
+KEYS = {
+    "Ed25519": ed25519.Ed25519PrivateKey.generate(),
+    "RSA": rsa.generate_private_key(65537, 2048),
+    "P-521": ec.generate_private_key(ec.SECP521R1()),
+    "P-384": ec.generate_private_key(ec.SECP384R1()),
+    "Ed448": ed448.Ed448PrivateKey.generate(),
+    "P-256": ec.generate_private_key(ec.SECP256R1()),
+    "secp256k1": ec.generate_private_key(ec.SECP256K1()),
+}
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +45,15 @@ def mutual(files):
 def identity(authority):
     issued = authority.issue_cert("caller.test")
     return {"cert": issued.cert_chain_pems[0].bytes(), "key": issued.private_key_pem.bytes()}
+
+
+def write_self_signed(files, kind):
+    key, name, now = KEYS[kind], x509.Name.from_rfc4514_string(f"CN={SERVER_NAME}"), datetime.now(UTC)
+    unsigned = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    certificate = unsigned.sign(key, None if kind.startswith("Ed") else hashes.SHA256())
+    pem = serialization.Encoding.PEM
+    files.cert.write_bytes(certificate.public_bytes(pem))
+    files.key.write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
 
 
 def is_admitted(server, **credentials):
@@ -101,6 +123,30 @@ def test_certificates_follow_their_files_and_open_connections_go_on(files, mutua
         assert not is_admitted(mutual, ca=old.cert_pem.bytes(), **identity(new))
         assert mutual.metric("peakline_stale_credentials") == 0
         assert connected.list_jobs() == []
+
+
+def test_a_renewal_is_taken_up_only_if_grpc_can_use_its_key(tmp_path):
+    files = Guards(tmp_path)
+    trusted = files.ca.read_bytes()
+    with running_server(tls_cert=files.cert, tls_key=files.key) as server:
+        for kind in KEYS:
+            write_self_signed(files, kind)
+            if kind in ("RSA", "P-256", "P-384"):
+                trusted = files.cert.read_bytes()
+                eventually(lambda: server.metric("peakline_stale_credentials") == 0)
+            else:
+                eventually(lambda: server.metric("peakline_stale_credentials") == 1, 20)
+            assert is_admitted(server, ca=trusted, server_name=SERVER_NAME), kind
+        assert "must be RSA, or ECDSA on P-256 or P-384" in server.log.read_text()
+
+
+def test_keys_that_grpc_cannot_use_stop_the_start(guards, tmp_path):
+    files = Guards(tmp_path)
+    write_self_signed(files, "Ed25519")
+    assert "must be RSA, or ECDSA" in failed_start(f"--tls-cert={files.cert}", f"--tls-key={files.key}")
+    write_self_signed(files, "Ed448")
+    usable = f"--tls-cert={guards.cert}", f"--tls-key={guards.key}"
+    assert "needs an authority whose key" in failed_start(*usable, f"--tls-client-ca={files.cert}")
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "peakline.test"])
