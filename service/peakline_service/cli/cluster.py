@@ -16,6 +16,7 @@ from peakline_service.cli.options import File, clustering_options, reading_optio
 from peakline_service.cli.output import result_columns, write_output
 from peakline_service.cli.plot import check_picture_name, plot_clusters, plot_decision_graph
 from peakline_service.cli.show import progress_bar, reported_errors, say, show_clusters, show_rows
+from peakline_service.cli.signals import unwinding_on_signals
 from peakline_service.files.destination import check_destinations, replacing
 from peakline_service.files.formats import ReadOptions, format_of
 from peakline_service.files.reading import read_rows
@@ -53,7 +54,7 @@ def cluster(
     """Cluster the rows of a file."""
     metric = clustering.get("metric", "euclidean")
     geographic = metric == "haversine"
-    with reported_errors(), ExitStack() as stack:
+    with reported_errors(), unwinding_on_signals(), ExitStack() as stack:
         if output:
             format_of(output)
         for picture in filter(None, (plot, decision_graph)):

@@ -16,6 +16,7 @@ from peakline_client.clients import DEFAULT_ADDRESS
 from peakline_service.cli.connection import Connection, connection_options
 from peakline_service.cli.options import Command
 from peakline_service.cli.show import reported_errors, show_rows
+from peakline_service.cli.signals import unwinding_on_signals
 from peakline_service.files.formats import ReadOptions, format_of
 from peakline_service.files.reading import Rows, read_rows
 
@@ -27,7 +28,7 @@ def connected(command: Command) -> Command:
 
     @functools.wraps(command)
     def run(*, connection: Connection, **values: Any) -> None:
-        with reported_errors(), connection.client() as client:
+        with reported_errors(), unwinding_on_signals(), connection.client() as client:
             command(client=client, **values)
 
     kept = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "client"]
