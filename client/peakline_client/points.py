@@ -23,11 +23,12 @@ class Tables:
     """
 
     def __init__(self, points: Points, column_names: Sequence[str] | None = None) -> None:
-        self._source: Any = [points] if is_one_table(points) else points
+        source: Any = [points] if is_one_table(points) else points
+        self._source = source
         self._given_names = column_names
         self._first_names: list[str] = []
         if self.is_repeatable:
-            for number, table in enumerate(self._source):
+            for number, table in enumerate(source):
                 self._check_names(number, table)
 
     @property

@@ -1,12 +1,14 @@
 """`peakline dataset`: keep rows on a server."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 import typer
 
-from peakline_client import Client
+from peakline_client import Client, InvalidArgument
 from peakline_client.dataset_calls import DEFAULT_PRODUCER
 from peakline_service.cli.options import File, reading_options
 from peakline_service.cli.show import counted, progress_bar, say, show_table
@@ -45,6 +47,9 @@ def append(
         int | None, typer.Option(min=0, help="The number of the first row, which makes a repeat harmless.")
     ] = None,
     ids: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids to return with labels.")] = None,
+    text_ids: Annotated[
+        bool, typer.Option("--text-ids", help="Store even whole-number ids as text, if later ones may be text.")
+    ] = False,
     geographic: Annotated[
         bool, typer.Option("--geographic", help="Find latitude and longitude, for haversine.")
     ] = False,
@@ -55,15 +60,16 @@ def append(
     reading = replace(reading, ids=ids)
     known_names = client.describe_dataset(dataset).column_names
     with rows_like(known_names, file, reading, geographic=geographic) as (rows, names), progress_bar("appending"):
-        end = client.append(
+        send = partial(
+            client.append,
             dataset,
             rows.points,
             producer=producer,
             offset=offset,
-            ids=_texts(rows.table(), ids) if ids else None,
             sample_weight=rows.weights,
             column_names=names,
         )
+        end = _send_with_ids(send, _read_ids(rows.table(), ids, as_text=text_ids)) if ids else send()
     say(f"Stored {counted(len(rows.points), 'row')}. The next offset of {producer!r} is {end}.")
 
 
@@ -113,9 +119,25 @@ def delete(
         say(f"Its rows may remain in {counted(len(jobs), 'job')}: repeat this with --with-jobs to erase them.")
 
 
-def _texts(table: Table, name: str) -> np.ndarray:
-    """Ids stay text, so that 007 keeps its zeros and every file gives the same kind."""
+def _read_ids(table: Table, name: str, *, as_text: bool) -> np.ndarray:
+    """Whole numbers if the file has them so, and else texts, so that 007 keeps its zeros."""
     column = find_column(name, table.columns)
     if blank := table.count(f"coalesce({column.text}, '') = ''"):
         raise FileError(f"the column {column.title!r} lacks an id in {counted(blank, 'row')}")
-    return np.array([text for (text,) in table.fetch(f"SELECT {column.text} FROM cells")], object)
+    texts = np.array([text for (text,) in table.fetch(f"SELECT {column.text} FROM cells")], object)
+    is_text = as_text or (column.type in ("VARCHAR", "JSON") and not table.delimiter)  # CSV has no types to go by
+    return texts if is_text or not table.is_written_as(column, "BIGINT") else texts.astype(np.int64)
+
+
+def _send_with_ids(send: Callable[..., int], ids: np.ndarray) -> int:
+    """A dataset keeps one kind of ids, and refuses the other before storing a row. Numbers can then go as texts."""
+    try:
+        return send(ids=ids)
+    except InvalidArgument as error:
+        if error.reason != "INVALID_IDS":
+            raise
+        if ids.dtype.kind == "i":
+            return send(ids=ids.astype(str))
+        if "numbers as ids" in error.message:
+            error.message += " To mix texts with whole numbers, fill a new dataset with --text-ids."
+        raise

@@ -1,5 +1,6 @@
 """A user's table, held in DuckDB."""
 
+import glob
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -53,6 +54,11 @@ class Table:
     def count(self, condition: str = "true") -> int:
         return int(self.fetch(f"SELECT count(*) FROM cells WHERE {condition}")[0][0])
 
+    def is_written_as(self, column: Column, kind: str) -> bool:
+        """Whether every cell reads just as the SQL type `kind` would write it, unlike 007 or 7.0 for an integer."""
+        rewritten = f"CAST(TRY_CAST({column.text} AS {kind}) AS VARCHAR)"
+        return not self.fetch(f"SELECT 1 FROM cells WHERE {rewritten} IS DISTINCT FROM {column.text} LIMIT 1")
+
     def last_row(self) -> tuple[Any, ...]:
         return self.fetch("FROM cells WHERE rowid = (SELECT max(rowid) FROM cells)")[0]
 
@@ -98,6 +104,17 @@ def connect(scratch: Path) -> "DuckDBPyConnection":
     )
     database.execute("SET enable_progress_bar = false")
     return database
+
+
+def load_query(database: "DuckDBPyConnection", source: str, names: list[str] | None = None) -> Table:
+    described = database.execute(f"DESCRIBE FROM {source}").fetchall()
+    columns = [Column(names[i] if names else row[0], i, row[1]) for i, row in enumerate(described)]
+    database.execute(f"CREATE TABLE cells AS FROM {source} AS source({', '.join(column.key for column in columns)})")
+    return Table(database, columns)
+
+
+def one_file(path: Path) -> str:
+    return literal(glob.escape(str(path.resolve())))
 
 
 def literal(text: object) -> str:

@@ -1,6 +1,6 @@
 """The input's rows, written again with a result beside each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
 
@@ -38,18 +38,20 @@ def write_rows(path: Path, rows: Rows, results: Mapping[str, np.ndarray]) -> lis
                 # Semicolons go with decimal commas, so they stay.
                 delimiter = "\t" if kind == "tsv" else ";" if table.delimiter == ";" else ","
                 notes += _write_delimited(draft, table, rows.numbers, added, delimiter)
+            elif kind == "parquet":
+                notes += _write_parquet(draft, table, rows.numbers)
             else:
-                _write_typed(draft, table, rows.numbers, "parquet" if kind == "parquet" else "json")
+                _write_json(draft, table, rows.numbers, added)
         except duckdb.Error as error:
             raise FileError(f"cannot write {path}: {cause_of(error)}") from None
         return notes
 
 
-def _unused(name: str, taken: set[str]) -> str:
+def _unused(name: str, taken: set[str], fold: Callable[[str], str] = str.casefold) -> str:
     """The name, numbered if need be, which is then taken."""
     candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
-    free = next(candidate for candidate in candidates if candidate.casefold() not in taken)
-    taken.add(free.casefold())
+    free = next(candidate for candidate in candidates if fold(candidate) not in taken)
+    taken.add(fold(free))
     return free
 
 
@@ -87,23 +89,44 @@ def _defused(text: str) -> str:
     return f"if({_is_formula(text)}, '''' || {text}, {text})"
 
 
-def _write_typed(path: Path, table: Table, numbers: dict[Column, str], duckdb_format: str) -> None:
-    taken: set[str] = set()
-    cells = [
-        f"{_typed(table, column, numbers) if table.delimiter else column.key} "
-        f"AS {identifier(_unused(column.title if table.delimiter or not column.name else column.name, taken))}"
-        for column in table.columns
-    ]
+def _write_parquet(path: Path, table: Table, numbers: dict[Column, str]) -> list[str]:
+    names = _distinct_names(table, str.casefold)  # DuckDB cannot write two that differ only in letter case
+    cells = ", ".join(f"{_typed(table, column, numbers)} AS {identifier(name)}" for column, name in names.items())
     table.database.execute(
-        f"COPY (SELECT {', '.join(cells)}, results.* FROM cells POSITIONAL JOIN results) "
-        f"TO {literal(path)} (FORMAT {duckdb_format})"
+        f"COPY (SELECT {cells}, results.* FROM cells POSITIONAL JOIN results) TO {literal(path)} (FORMAT parquet)"
+    )
+    return [
+        f"The column {column.title!r} is {name!r} there, since an earlier one has much the same name."
+        for column, name in names.items()
+        if name not in (column.name, column.title)
+    ]
+
+
+def _write_json(path: Path, table: Table, numbers: dict[Column, str], added: list[str]) -> None:
+    """Each record goes out as a line of text, since DuckDB's JSON writer renames keys that differ only in case."""
+    values = {name: _typed(table, column, numbers) for column, name in _distinct_names(table, str).items()}
+    values |= {name: f"results.{identifier(name)}" for name in added}
+    pairs = ", ".join(f"{literal(name)}, {value}" for name, value in values.items())
+    table.database.execute(
+        f"COPY (SELECT json_object({pairs}) FROM cells POSITIONAL JOIN results) "
+        f"TO {literal(path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')"
     )
 
 
+def _distinct_names(table: Table, fold: Callable[[str], str]) -> dict[Column, str]:
+    taken: set[str] = set()
+    return {
+        column: _unused(column.title if table.delimiter or not column.name else column.name, taken, fold)
+        for column in table.columns
+    }
+
+
 def _typed(table: Table, column: Column, numbers: dict[Column, str]) -> str:
-    """A CSV column as numbers if it was clustered or holds plain integers, and else as its text."""
-    whole = f"TRY_CAST({column.key} AS BIGINT)"
-    if not table.fetch(f"SELECT 1 FROM cells WHERE CAST({whole} AS VARCHAR) IS DISTINCT FROM {column.key} LIMIT 1"):
-        return whole
+    """A CSV column as numbers if it was clustered or holds plain integers. Any other stays as it is."""
+    if not table.delimiter:
+        return column.key
+    for kind in "BIGINT", "UBIGINT", "DECIMAL(38, 0)":
+        if table.is_written_as(column, kind):
+            return f"CAST({column.key} AS {kind})"
     padded = table.count(f"regexp_matches({column.key}, '^0[0-9]')")
     return column.key if padded else numbers.get(column, column.key)

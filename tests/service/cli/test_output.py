@@ -9,6 +9,10 @@ import pytest
 from tests.service.cli.tables import POINTS, lines, save
 
 
+def records(name):
+    return [json.loads(line) for line in Path(name).read_text("utf-8").splitlines()]
+
+
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet", "jsonl"])
 def test_every_format_holds_the_clients_result_and_reads_back(command, client, suffix):
     table = lines()
@@ -35,14 +39,55 @@ def test_cells_and_names_are_kept(command):
     written = command.written(save(map(";".join, table)), delimiter=";")
     assert [row[:-4] for row in written] == table
     command.says("table.csv", "--output", "out.jsonl")
-    first = json.loads(Path("out.jsonl").read_text().splitlines()[0])
+    first = records("out.jsonl")[0]
     assert first.items() >= {"zip": "007", "x": 1.5, "note": " a ", "note_2": None}.items()
 
 
 def test_json_values_are_kept(command):
     record = {"at": "2024-01-01T10:00:00+02:00", "more": {"day": "01-02-2024", "tags": ["a"]}, "id": 2**62 + 1}
     command.says(save([json.dumps(record | {"x": x}) for x in (0.5, 1.5)], "in.jsonl"), "--output", "out.jsonl")
-    assert json.loads(Path("out.jsonl").read_text().splitlines()[0]).items() >= record.items()
+    assert records("out.jsonl")[0].items() >= record.items()
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [2**63 + 1, 2**63 + 2],
+        [2**63 + 1, -1],
+        [[2**64 - 1], [1]],
+        [{"user": 2**63 + 1, "score": 0.5}, {"user": 1, "score": 1.5}],
+        [2**127 + 1, 2**127 + 2],
+        [2**53 + 1, 0.5],
+    ],
+)
+def test_long_whole_numbers_in_json_are_not_rounded(command, values):
+    save([json.dumps({"key": value, "x": x}) for value, x in zip(values, (0.5, 1.5), strict=True)], "in.jsonl")
+    for suffix in "parquet", "jsonl":
+        command.says("in.jsonl", "--columns", "x", "--output", f"out.{suffix}")
+    assert [record["key"] for record in records("out.jsonl")] == values
+    assert [json.loads(cell) for (cell,) in duckdb.sql("SELECT to_json(key) FROM 'out.parquet'").fetchall()] == values
+
+
+@pytest.mark.parametrize("values", [[2**63 + 1, 2**64 - 1], [2**100 + 1, -1]])
+def test_long_whole_numbers_in_csv_are_not_rounded(command, values):
+    command.says(save(["x", *map(str, values)]), "--output", "out.parquet")
+    assert duckdb.execute("SELECT list(x) FROM 'out.parquet'").fetchone() == (values,)
+
+
+def test_keys_that_differ_in_letter_case_are_different_columns(command):
+    given = [{"t": t, "T": 2 * t + 0.25, "T_1": "a", "more": {"a": 1, "A": 2}, "": "b"} for t in (0.5, 1.5)]
+    save(map(json.dumps, given), "in.jsonl")
+    assert command.points("in.jsonl").tolist() == [[0.5, 1.25], [1.5, 3.25]]
+    command.says("in.jsonl", "--output", "out.jsonl")
+    assert [list(record.items())[:4] for record in records("out.jsonl")] == [list(row.items())[:4] for row in given]
+    assert "'T' is 'T_2' there" in command.says("in.jsonl", "--output", "out.parquet")
+    assert duckdb.sql("SELECT t, T_2, column5 FROM 'out.parquet'").fetchall() == [(0.5, 1.25, "b"), (1.5, 3.25, "b")]
+
+
+def test_json_output_escapes_any_text(command):
+    given = {'say "a", b': 'line\nbreak, "quoted" \\ \t é #', "x": 0.5}
+    command.says(save([json.dumps(given)], "in.jsonl"), "--output", "out.jsonl")
+    assert records("out.jsonl")[0].items() >= given.items()
 
 
 def test_an_existing_label_column_is_kept(command):
