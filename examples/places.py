@@ -51,11 +51,9 @@ def main(address="127.0.0.1:50051"):
         # A trail is a cluster too, unless told otherwise: a place is 100 fixes or more, in steps of up to 15 m.
         result = client.cluster(fixes, metric="haversine", min_cluster_size=100, max_link_distance=15)
 
-    stays = np.bincount(result.labels[~result.noise], minlength=len(result.sizes))  # `sizes` counts noise too
     for place, (latitude, longitude) in enumerate(result.centres):
-        print(
-            f"place {place} at {latitude:.4f}, {longitude:.4f}: {stays[place]} fixes within {result.radii[place]:.0f} m"
-        )
+        stays, radius = result.members[place], result.radii[place]
+        print(f"place {place} at {latitude:.4f}, {longitude:.4f}: {stays} fixes within {radius:.0f} m")
     print(f"{result.noise.sum()} of {len(fixes)} fixes are on the way")
     draw(fixes, result, "places.png")
 

@@ -41,7 +41,7 @@ def add_messages(client, dataset, embed, day):
 
 def print_topics(day, result):
     print(f"{day}: {len(result.labels)} messages, {result.noise.sum()} of them noise")
-    for topic, size, rows in zip(result.cluster_ids, result.sizes, result.representatives, strict=True):
+    for topic, size, rows in zip(result.cluster_ids, result.members, result.representatives, strict=True):
         print(f"  topic {topic}, {size} messages: " + " | ".join(result.ids[row] for row in rows[:3]))
 
 

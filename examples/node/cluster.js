@@ -72,6 +72,7 @@ async function readResult(replies) {
   return {
     clusterCount: summary.clusterCount,
     sizes: parts.perCluster.flatMap((part) => part.sizes),
+    members: parts.perCluster.flatMap((part) => part.members),
     centres: parts.perCluster.flatMap((part) => part.centres),
     labels: parts.perRow.flatMap((part) => part.labels),
     noise: parts.perRow.flatMap((part) => part.noise),

@@ -95,9 +95,9 @@ def assign(job: JobId, file: File, *, output: Output = None, reading: ReadOption
     geographic = fitted.options.get("metric") == "haversine"
     with rows_like(fitted.column_names, file, reading, geographic=geographic) as (rows, names):
         found = client.assign(job, rows.points, column_names=names)
-        labels, firsts, sizes = np.unique(found.labels, return_index=True, return_counts=True)
+        labels, firsts, groups = np.unique(found.labels, return_index=True, return_inverse=True)
         counts = zip(
-            labels, found.cluster_ids[firsts], sizes, np.bincount(found.labels, found.noise)[labels], strict=True
+            labels, found.cluster_ids[firsts], np.bincount(groups), np.bincount(groups, found.noise), strict=True
         )
         show_table(["Label", "Cluster id", "Rows", "Noise"], [[f"{cell:.0f}" for cell in line] for line in counts])
         if output:
@@ -157,7 +157,7 @@ def _present(found: Result, job: Job, output: Path | None) -> None:
     } | ({} if found.ids is None else {"id": found.ids})
     columns = result_columns(found)
     if found.cluster_ids is not None:
-        columns["cluster_id"] = found.cluster_ids[found.labels]
+        columns["cluster_id"] = np.append(found.cluster_ids, -1)[found.labels]  # the label -1 has the id -1
     with TemporaryDirectory(prefix="peakline-") as scratch:
         write_output(
             output, Rows(np.empty((job.rows, 0)), [], [], lambda: load_columns(places, Path(scratch))), columns

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import typer
 from rich import box
 from rich.console import Console
@@ -59,30 +58,33 @@ def show_rows(rows: Rows, *, geographic: bool) -> None:
 
 
 def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
-    clusters = len(result.sizes)
-    noise = np.bincount(result.labels[result.noise], minlength=clusters)
-    shown_axes = axes if len(axes) <= MOST_CENTRE_COLUMNS else []
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in "Label", "Rows", "Noise", "Radius (m)" if geographic else "Radius", "Typical rows", *shown_axes:
-        table.add_column(_printable(heading), justify="right", overflow="fold")
-    for label in range(min(clusters, MOST_CLUSTERS)):
-        radius = result.radii[label]
-        table.add_row(
-            str(label),
-            f"{result.sizes[label]:,}",
-            f"{noise[label]:,}",
-            f"{radius:,.0f}" if 1e3 <= radius < 1e12 else f"{radius:.4g}",
-            "/".join(map(str, dict.fromkeys(result.representatives[label, :MOST_TYPICAL] + 1))),
-            *(f"{value:.7g}" for value in result.centres[label, : len(shown_axes)]),
-        )
-    _console().print(table)
+    if clusters := len(result.sizes):
+        _console().print(_cluster_table(result, axes, geographic=geographic))
     if clusters > MOST_CLUSTERS:
         say(f"... and {counted(clusters - MOST_CLUSTERS, 'smaller cluster')}. --output writes every row's label.")
-    say(f"{counted(clusters, 'cluster')}; {counted(noise.sum(), 'row')} of noise ({result.noise.mean():.1%}).")
+    say(f"{counted(clusters, 'cluster')}; {counted(result.noise.sum(), 'row')} of noise ({result.noise.mean():.1%}).")
     chosen = (
         f"{name} {f'{value:.3g}' if isinstance(value, float) else value}" for name, value in result.chosen.items()
     )
     say(f"Chosen: {', '.join(chosen)}.")
+
+
+def _cluster_table(result: Result, axes: list[str], *, geographic: bool) -> Table:
+    shown_axes = axes if len(axes) <= MOST_CENTRE_COLUMNS else []
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in "Label", "Members", "Noise", "Radius (m)" if geographic else "Radius", "Typical rows", *shown_axes:
+        table.add_column(_printable(heading), justify="right", overflow="fold")
+    for label in range(min(len(result.sizes), MOST_CLUSTERS)):
+        radius = result.radii[label]
+        table.add_row(
+            str(label),
+            f"{result.members[label]:,}",
+            f"{result.sizes[label] - result.members[label]:,}",
+            f"{radius:,.0f}" if 1e3 <= radius < 1e12 else f"{radius:.4g}",
+            "/".join(map(str, dict.fromkeys(result.representatives[label, :MOST_TYPICAL] + 1))),
+            *(f"{value:.7g}" for value in result.centres[label, : len(shown_axes)]),
+        )
+    return table
 
 
 def show_table(headings: list[str], lines: list[list[str]]) -> None:

@@ -43,3 +43,15 @@ class Command:
 def command(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Command(server.address)
+
+
+@pytest.fixture
+def peakline(command):
+    """Runs any command, given as one line, and returns all that it printed."""
+
+    def run(line, status=0):
+        outcome = CliRunner().invoke(app, [*line.split(), "--address", command.address], catch_exceptions=False)
+        assert outcome.exit_code == status, outcome.output
+        return outcome.output.strip()
+
+    return run

@@ -48,10 +48,12 @@ def test_a_terminal_gets_a_progress_bar(server):
 
 
 def test_the_table_lists_the_clusters(command, client):
-    said = command.says(save(lines()), "--n-clusters", "2")
-    result = client.cluster(POINTS, n_clusters=2)
+    said = command.says(save(lines()), "--n-clusters", "2", "--noise-sensitivity", "5")
+    result = client.cluster(POINTS, n_clusters=2, noise_sensitivity=5)
+    assert result.noise.any()
     table = [line.split() for line in said.splitlines() if re.match(r" +\d", line)]
-    assert [int(row[1]) for row in table] == result.sizes.tolist()
+    assert [int(row[1]) for row in table] == result.members.tolist()
+    assert [int(row[1]) + int(row[2]) for row in table] == result.sizes.tolist()
     assert [[float(cell) for cell in row[-2:]] for row in table] == result.centres.tolist()
     assert [int(row[4].split("/")[0]) - 1 for row in table] == result.centre_rows.tolist()
 

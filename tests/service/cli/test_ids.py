@@ -5,20 +5,8 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from typer.testing import CliRunner
 
-from peakline_service.cli import app
 from tests.service.cli.tables import save
-
-
-@pytest.fixture
-def peakline(command):
-    def run(line, status=0):
-        outcome = CliRunner().invoke(app, [*line.split(), "--address", command.address], catch_exceptions=False)
-        assert outcome.exit_code == status, outcome.output
-        return outcome.output.strip()
-
-    return run
 
 
 def file_with(ids, suffix):
