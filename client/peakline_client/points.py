@@ -48,7 +48,7 @@ class Tables:
             number += 1
 
     def _check_names(self, number: int, table: Any) -> None:
-        if not (names := column_names_of(table)):
+        if not (names := _column_names_of(table)):
             return
         self._first_names = self._first_names or names
         for place, pair in enumerate(zip_longest(names, self._first_names)):
@@ -89,7 +89,7 @@ def as_table(points: Any) -> np.ndarray:
     return table
 
 
-def column_names_of(points: Any) -> list[str]:
+def _column_names_of(points: Any) -> list[str]:
     """A data frame's names, unless they are only numbers."""
     names = list(getattr(points, "columns", ()))
     return names if all(isinstance(name, str) for name in names) else []
@@ -117,7 +117,7 @@ def as_weights(given: ArrayLike | None) -> np.ndarray | None:
 
 
 async def chunks(
-    tables: Iterable[Any] | AsyncIterable[Any],
+    tables: Iterable[np.ndarray] | AsyncIterable[np.ndarray],
     weights: np.ndarray | None = None,
     size: int = CHUNK_BYTES,
     beside: int = 0,
@@ -136,11 +136,6 @@ async def chunks(
         )
 
 
-async def each_table(tables: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[np.ndarray]:
-    async for table in _each(tables):
-        yield as_table(table)
-
-
 async def _each(items: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[Any]:
     if isinstance(items, AsyncIterable):
         async for item in items:
@@ -151,7 +146,7 @@ async def _each(items: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[Any]
 
 
 async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any], size: int, beside: int) -> AsyncIterator[np.ndarray]:
-    async for table in each_table(tables):
+    async for table in _each(tables):
         step = max(1, size // (table.shape[1] * widened(table[:0]).itemsize + beside))
         for start in range(0, len(table), step):
             yield widened(table[start : start + step])

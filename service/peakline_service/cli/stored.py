@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from peakline_client.clients import DEFAULT_ADDRESS
+from peakline_client.coordinates import has_longitude_first
 from peakline_service.cli.connection import Connection, connection_options
 from peakline_service.cli.options import Command
 from peakline_service.cli.show import reported_errors, show_rows
@@ -51,7 +52,7 @@ def rows_like(
 
     # Columns found by name keep the dataset's order, even if that has longitude first.
     with read_rows(file, reading, geographic=geographic and not by_name) as rows:
-        show_rows(rows, geographic=geographic)
+        show_rows(rows, geographic=geographic and not has_longitude_first(known_names))
         unnamed = all(re.fullmatch(r"column\d+", title) for title, _ in rows.used)
         yield rows, [] if by_name or unnamed else rows.axes
 

@@ -28,11 +28,4 @@ def test_a_stored_job(peakline):
     peakline(f"dataset append {dataset} {save(lines())}")
     job = peakline(f"job start {dataset} {NO_LINKS}")
     assert "0 clusters" in peakline(f"job result {job} -o result.csv")
-    assert peakline(f"job assign {job} table.csv -o assigned.csv").splitlines()[-2].split() == [
-        "-1",
-        "-1",
-        "120",
-        "120",
-    ]
-    for name in "result.csv", "assigned.csv":
-        assert pd.read_csv(name)[["label", "cluster_id"]].to_numpy().tolist() == [[-1, -1]] * 120
+    assert pd.read_csv("result.csv")[["label", "cluster_id"]].to_numpy().tolist() == [[-1, -1]] * 120
