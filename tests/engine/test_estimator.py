@@ -4,6 +4,7 @@ import pytest
 from sklearn import config_context
 from sklearn.metrics import adjusted_rand_score, make_scorer
 from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from peakline_engine import InvalidInput, Peakline
@@ -46,19 +47,22 @@ def test_unknown_parameter_is_refused():
 
 @pytest.mark.parametrize("threads", [-1, -2, -1000])
 def test_negative_threads_count_back_from_all_cores(threads):
-    np.testing.assert_array_equal(Peakline(n_threads=threads).fit(BLOBS).predict(BLOBS), Peakline().fit_predict(BLOBS))
+    points = blobs([[0, 0], [20, 0]], 5000)  # enough for several blocks
+    np.testing.assert_array_equal(
+        Peakline(n_threads=threads).fit(points).predict(points), Peakline().fit_predict(points)
+    )
 
 
 def test_a_grid_search_routes_sample_weight():
     with config_context(enable_metadata_routing=True):
         search = GridSearchCV(
-            Peakline().set_fit_request(sample_weight=True),
-            {"resolution": [1, 2]},
+            make_pipeline(Peakline().set_fit_request(sample_weight=True)),
+            {"peakline__resolution": [1, 2]},
             scoring=make_scorer(adjusted_rand_score),
             cv=KFold(2, shuffle=True, random_state=0),
             error_score="raise",
         ).fit(BLOBS, BLOB_LABELS, sample_weight=BLOB_LABELS + 1)
-    assert search.best_estimator_.result_.weights.tolist() == [900, 600, 300]
+    assert search.best_estimator_[-1].result_.weights.tolist() == [900, 600, 300]
 
 
 @pytest.mark.parametrize("names", [("lon", "lat"), ("pickupLng", "pickupLat"), ("Longitude", "north")])
