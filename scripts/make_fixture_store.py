@@ -1,4 +1,4 @@
-"""Write a small store, and the results that it must keep giving, for tests/service/store/test_old_stores.py.
+"""Write a small store, and the results that it must keep giving, for tests/service/storage/test_old_stores.py.
 
 Run `python -m scripts.make_fixture_store NAME` when the stored format or a model's arrays change. The fixture of a
 released version is never written again: it stands for what users have.
@@ -14,7 +14,7 @@ from peakline_client import Client
 from tests.servers import eventually, running_server
 from tests.service.rows import blobs
 
-FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "service" / "store" / "fixtures"
+FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "service" / "storage" / "fixtures"
 
 
 def main() -> None:

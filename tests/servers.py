@@ -50,14 +50,18 @@ class Server:
         )
 
 
-def spool_files(process, folder):
-    """The uploads that a process holds open. They have no name, so psutil does not list them."""
+def open_files(process):
+    """The path and status of each. psutil does not list those that have no name."""
     found = []
     for link in Path(f"/proc/{process.pid}/fd").iterdir():
         with suppress(FileNotFoundError):
-            if link.readlink().parent == folder and link.stat().st_size > 2**20:
-                found.append(link)
+            found.append((link.readlink(), link.stat()))
     return found
+
+
+def spool_files(process, folder):
+    """The uploads that a process holds open."""
+    return [path for path, file in open_files(process) if path.parent == folder and file.st_size > 2**20]
 
 
 def eventually(condition, seconds=60):

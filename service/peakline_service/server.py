@@ -13,18 +13,18 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from peakline_client.v1 import clustering_pb2
-from peakline_service.credentials import Credentials
-from peakline_service.heap import keep_trimmed
-from peakline_service.jobs.job import Jobs
-from peakline_service.jobs.pool import Pool
-from peakline_service.metrics import Metrics
-from peakline_service.probes import serving_probes
+from peakline_service.ops.credentials import Credentials
+from peakline_service.ops.heap import keep_trimmed
+from peakline_service.ops.metrics import Metrics
+from peakline_service.ops.probes import serving_probes
 from peakline_service.rpc.clustering import ClusteringService
 from peakline_service.rpc.routes import Routes
 from peakline_service.settings import Settings
+from peakline_service.workers.admission import Admission
+from peakline_service.workers.pool import Pool
 
 if TYPE_CHECKING:
-    from peakline_service.store.scheduler import Scheduler
+    from peakline_service.scheduling.scheduler import JobScheduler
 
 log = logging.getLogger(__name__)
 
@@ -100,11 +100,11 @@ async def _listening(settings: Settings, metrics: Metrics, *, public: bool) -> A
     except ValueError as error:
         raise StartupError(error) from None
     pool = Pool(settings, metrics, warm=public)
-    jobs = Jobs(settings, metrics, pool)
+    admission = Admission(settings, metrics, pool)
     server = grpc.aio.server(options=_grpc_options(settings))
     routes = Routes(server, settings, metrics, credentials)
-    routes.add(clustering_pb2.DESCRIPTOR.services_by_name["ClusteringService"], ClusteringService(jobs))
-    scheduler = _add_stored_services(routes, jobs) if public else None
+    routes.add(clustering_pb2.DESCRIPTOR.services_by_name["ClusteringService"], ClusteringService(admission))
+    scheduler = _add_stored_services(routes, admission) if public else None
     checks = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection((*routes.names, health.SERVICE_NAME, reflection.SERVICE_NAME), server)
@@ -132,7 +132,7 @@ async def _listening(settings: Settings, metrics: Metrics, *, public: bool) -> A
                 await stored_jobs.enter_async_context(scheduler.open())
             yield address
         finally:
-            jobs.draining = True
+            admission.draining = True
             await checks.enter_graceful_shutdown()
             # Stored jobs are handed over at once, which leaves the workers to the calls that cannot be.
             try:
@@ -156,11 +156,11 @@ def _grpc_options(settings: Settings) -> list[tuple[str, int]]:
     ]
 
 
-def _add_stored_services(routes: Routes, jobs: Jobs) -> "Scheduler":
+def _add_stored_services(routes: Routes, admission: Admission) -> "JobScheduler":
     from peakline_service.rpc.stored import add_stored_services  # a private server skips this import
 
     try:
-        return add_stored_services(routes, jobs)
+        return add_stored_services(routes, admission)
     except ValueError as error:
         raise StartupError(f"Cannot use this --store: {error}.") from None
 

@@ -45,11 +45,13 @@ class Settings(BaseSettings):
     log_format: Literal["text", "json"] = Field("text", description="The log's format: text or json.")
     drain_seconds: float = _seconds(25, "How long running calls may go on after SIGTERM.", least=0)
     connection_seconds: float = _seconds(300, "The age at which a connection is asked to move. Its calls go on.")
-    workers: int = Field(1, ge=1, description="Large jobs that run at once. Small jobs have one more worker.")
+    workers: int = Field(1, ge=1, description="Large jobs that run at once. Lighter work has one more worker.")
     threads: int | None = Field(
         None, ge=1, description="Threads for each job. By default the granted cores are shared among the workers."
     )
-    queue_length: int = Field(64, ge=1, description="Large jobs that may wait for a worker, and as many small ones.")
+    queue_length: int = Field(
+        64, ge=1, description="Large jobs that may wait for a worker, and as many of each lighter kind."
+    )
     max_uploads: int = Field(256, ge=1, description="Streams that may be sending rows at once.")
     max_message: ByteSize = Field(
         ByteSize(16 * 2**20), ge=5 * 2**20, lt=2**31, description="The largest request message, such as 16MiB."

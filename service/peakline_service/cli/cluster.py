@@ -17,10 +17,10 @@ from peakline_service.cli.output import result_columns, write_output
 from peakline_service.cli.plot import check_picture_name, plot_clusters, plot_decision_graph
 from peakline_service.cli.show import progress_bar, reported_errors, say, show_clusters, show_rows
 from peakline_service.cli.signals import unwinding_on_signals
-from peakline_service.files.destination import check_destinations, replacing
-from peakline_service.files.formats import ReadOptions, format_of
-from peakline_service.files.reading import read_rows
 from peakline_service.server import private_server
+from peakline_service.tables.destination import check_destinations, replacing
+from peakline_service.tables.formats import ReadOptions, format_of
+from peakline_service.tables.reading import read_rows
 
 QUIET_SECONDS = 5.0
 """A private server that takes longer is either compiling or has a large job."""

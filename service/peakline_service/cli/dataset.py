@@ -13,9 +13,9 @@ from peakline_client.dataset_calls import DEFAULT_PRODUCER
 from peakline_service.cli.options import File, reading_options
 from peakline_service.cli.show import counted, progress_bar, say, show_table
 from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, rows_like
-from peakline_service.files.columns import find_column
-from peakline_service.files.formats import FileError, ReadOptions
-from peakline_service.files.table import Table
+from peakline_service.tables.columns import find_column
+from peakline_service.tables.formats import FileError, ReadOptions
+from peakline_service.tables.table import Table
 
 app = command_group("Keep rows on a server, for stored jobs.")
 

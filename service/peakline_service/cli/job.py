@@ -7,15 +7,14 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from peakline_client import Client, InvalidArgument, Job, Result
-from peakline_client.coordinates import has_longitude_first
+from peakline_client import Client, Job, Result
 from peakline_service.cli.options import File, clustering_options, reading_options, recut_options
 from peakline_service.cli.output import result_columns, write_output
 from peakline_service.cli.show import counted, progress_bar, say, show_clusters, show_table
 from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, rows_like
-from peakline_service.files.destination import check_destinations
-from peakline_service.files.formats import FileError, ReadOptions, format_of
-from peakline_service.files.reading import Rows
+from peakline_service.tables.destination import check_destinations
+from peakline_service.tables.formats import FileError, ReadOptions, format_of
+from peakline_service.tables.reading import Rows
 
 app = command_group("Cluster stored datasets, and use the results.")
 
@@ -36,12 +35,6 @@ def start(
     client: Client,
 ) -> None:
     """Start a job on the rows that the datasets hold now, and print its id."""
-    if clustering.get("metric") == "haversine":
-        for dataset in datasets:
-            if has_longitude_first(names := client.describe_dataset(dataset).column_names):
-                raise InvalidArgument(
-                    "NOT_ON_GLOBE", f"{names[0]!r} comes before latitude: fill a new dataset with --geographic."
-                )
     say(client.start_job(datasets, request_id=request_id, previous=previous, ttl_seconds=ttl_seconds, **clustering))
 
 
@@ -147,7 +140,7 @@ def _present(found: Result, job: Job, output: Path | None) -> None:
     show_clusters(found, axes, geographic=job.options.get("metric") == "haversine")
     if not output:
         return
-    from peakline_service.files.loading import load_columns  # imports DuckDB
+    from peakline_service.tables.loading import load_columns  # imports DuckDB
 
     datasets, producers, counts = zip(*job.inputs, strict=True)
     places = {

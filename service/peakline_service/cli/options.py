@@ -12,7 +12,7 @@ import typer
 from pydantic.fields import FieldInfo
 
 from peakline_engine import RECUT_OPTIONS, InvalidInput, option_fields, parse_options
-from peakline_service.files.formats import ReadOptions
+from peakline_service.tables.formats import ReadOptions
 
 Command = Callable[..., None]
 File = Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, JSON Lines or .npy file.")]

@@ -6,8 +6,8 @@ import numpy as np
 
 from peakline_client import Result
 from peakline_service.cli.show import progress_bar, say
-from peakline_service.files.reading import Rows
-from peakline_service.files.writing import write_rows
+from peakline_service.tables.reading import Rows
+from peakline_service.tables.writing import write_rows
 
 
 def result_columns(result: Result) -> dict[str, np.ndarray]:

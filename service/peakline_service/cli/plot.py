@@ -11,8 +11,8 @@ import numpy as np
 
 from peakline_client import Result
 from peakline_service.cli.show import counted
-from peakline_service.files.destination import replacing
-from peakline_service.files.formats import FileError
+from peakline_service.tables.destination import replacing
+from peakline_service.tables.formats import FileError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from peakline_service.cli.options import option, option_group
-from peakline_service.logs import start_logging
+from peakline_service.ops.logs import start_logging
 from peakline_service.server import StartupError, serve_until_signalled
 from peakline_service.settings import Settings
 

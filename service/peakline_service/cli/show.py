@@ -11,8 +11,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from peakline_client import PeaklineError, Result
-from peakline_service.files.formats import FileError
-from peakline_service.files.reading import Rows
+from peakline_service.tables.formats import FileError
+from peakline_service.tables.reading import Rows
 
 MOST_CLUSTERS = 30
 MOST_CENTRE_COLUMNS = 4
@@ -38,8 +38,8 @@ def reported_errors() -> Iterator[None]:
 def progress_bar(first_stage: str) -> Iterator[Callable[[str, float], None]]:
     """On a terminal, a bar that shows each stage and share done that it is told."""
     console = _console(stderr=True)
-    parts = TextColumn("{task.description:<12}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*parts, console=console, transient=True, disable=not console.is_terminal) as progress:
+    columns = TextColumn("{task.description:<12}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task(first_stage, total=None)
         # A task that reaches its total stops the clock, and another stage may follow.
         yield lambda stage, share: progress.update(task, description=stage, total=1, completed=min(share, 0.999))

@@ -18,8 +18,8 @@ from peakline_service.cli.connection import Connection, connection_options
 from peakline_service.cli.options import Command
 from peakline_service.cli.show import reported_errors, show_rows
 from peakline_service.cli.signals import unwinding_on_signals
-from peakline_service.files.formats import ReadOptions, format_of
-from peakline_service.files.reading import Rows, read_rows
+from peakline_service.tables.formats import ReadOptions, format_of
+from peakline_service.tables.reading import Rows, read_rows
 
 TimeToLive = Annotated[float | None, typer.Option(metavar="SECONDS", help="Delete it after this long, not never.")]
 

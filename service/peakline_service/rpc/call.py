@@ -9,7 +9,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 
 from peakline_client.errors import DeadlineExceeded, InvalidArgument
-from peakline_service.credentials import Credentials
+from peakline_service.ops.credentials import Credentials
 from peakline_service.settings import Settings
 
 Outcome = TypeVar("Outcome")

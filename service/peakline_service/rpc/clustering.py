@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import grpc
 
@@ -17,38 +17,38 @@ from peakline_client.v1.result_pb2 import Progress
 from peakline_client.wire.arrays import read_array, read_weights
 from peakline_client.wire.ids import new_id
 from peakline_engine import Clustering
-from peakline_service import messages
-from peakline_service.errors import public_error
-from peakline_service.jobs.job import Job, Jobs
-from peakline_service.logs import about_job, log_job_end
+from peakline_service.ops.logs import about_job, log_job_end
+from peakline_service.rpc import messages
 from peakline_service.rpc.call import Call
+from peakline_service.rpc.status import public_error
+from peakline_service.workers.admission import Admission
+from peakline_service.workers.job import Job
 
 
 class ClusteringService:
-    def __init__(self, jobs: Jobs) -> None:
-        self._jobs = jobs
+    def __init__(self, admission: Admission) -> None:
+        self._admission = admission
 
     async def Cluster(self, request: ClusterRequest, call: Call) -> ClusterResponse:
-        with _logged(call), self._jobs.admit(messages.read_options(request.options)) as job:
-            # Plain numbers are slow to read.
-            rows = (
-                await asyncio.to_thread(messages.read_table, request) if request.rows else messages.read_table(request)
-            )
-            if rows is not None:
+        with _logged(call), closing(Job(self._admission, messages.read_options(request.options))) as job:
+            if (rows := await messages.read_table(request)) is not None:
                 await job.add(rows, read_weights(request))
             clustering = (await job.run()).clustering
-        return messages.whole(clustering)
+        return messages.single_reply(clustering)
 
     async def ClusterStream(self, call: Call) -> None:
         first = await call.read()
         if not first or not first.HasField("start"):
             raise _out_of_order()
         start = first.start
-        with _logged(call), self._jobs.admit(messages.read_options(start.options), start.expected_rows) as job:
-            with self._jobs.limits.upload():
+        with (
+            _logged(call),
+            closing(Job(self._admission, messages.read_options(start.options), start.expected_rows)) as job,
+        ):
+            with self._admission.limits.upload():
                 await _receive_rows(job, call)
             clustering = await _run_with_progress(job, call)
-        for reply in messages.parts(clustering, ClusterStreamResponse, lambda reply: reply):
+        for reply in messages.streamed_replies(clustering, ClusterStreamResponse, lambda reply: reply):
             await call.write(reply)
 
 

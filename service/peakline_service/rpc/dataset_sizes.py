@@ -1,8 +1,8 @@
 """Keeps datasets within `--max-dataset-values`."""
 
 from peakline_client.errors import ResourceExhausted
-from peakline_service.store.catalogue import Entry
-from peakline_service.store.datasets import Datasets
+from peakline_service.storage.catalogue import Entry
+from peakline_service.storage.datasets import Datasets
 
 UNCOUNTED_SHARE = 0.01
 REMEMBERED_DATASETS = 10_000

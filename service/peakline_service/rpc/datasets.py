@@ -5,22 +5,22 @@ import asyncio
 from peakline_client.v1 import datasets_pb2 as contract
 from peakline_client.wire.arrays import read_array, read_weights
 from peakline_client.wire.ids import new_id
-from peakline_service.jobs.job import Jobs
-from peakline_service.messages import given
 from peakline_service.rpc.call import Call
 from peakline_service.rpc.dataset_sizes import DatasetSizes
+from peakline_service.rpc.messages import given
 from peakline_service.rpc.pages import fill_page, read_token
-from peakline_service.store.catalogue import encoded, lifetime
-from peakline_service.store.chunks import Chunk
-from peakline_service.store.datasets import Datasets, spans
-from peakline_service.store.tenants import Store
+from peakline_service.storage.catalogue import encoded, lifetime
+from peakline_service.storage.chunks import Chunk
+from peakline_service.storage.datasets import Datasets, rows_by_producer
+from peakline_service.storage.tenants import Store
+from peakline_service.workers.admission import Admission
 
 
 class DatasetService:
-    def __init__(self, store: Store, jobs: Jobs) -> None:
-        self._metrics = jobs.metrics
-        self._limits = jobs.limits
-        self._sizes = DatasetSizes(jobs.settings.max_dataset_values)
+    def __init__(self, store: Store, admission: Admission) -> None:
+        self._metrics = admission.metrics
+        self._limits = admission.limits
+        self._sizes = DatasetSizes(admission.settings.max_dataset_values)
         self._store = store
 
     async def CreateDataset(self, request: contract.CreateDatasetRequest, call: Call) -> contract.CreateDatasetResponse:
@@ -96,6 +96,6 @@ def _describe(datasets: Datasets, request: contract.DescribeDatasetRequest) -> c
     frozen, shape = datasets.freeze(dataset)
     reply = contract.DescribeDatasetResponse(dataset=lifetime(record), column_count=shape.column_count)
     # Names first: they never change, so a producer that begins between two pages hides none.
-    lists = [(reply.column_names, shape.column_names), (reply.producers, spans(frozen))]
+    lists = [(reply.column_names, shape.column_names), (reply.producers, rows_by_producer(frozen))]
     fill_page(reply, lists, dataset.generation, skipped)
     return reply

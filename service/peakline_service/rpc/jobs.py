@@ -13,35 +13,32 @@ from peakline_client.v1.jobs_pb2 import ResultPart
 from peakline_client.v1.stored_pb2 import StoredJob, StoredShape
 from peakline_client.wire.arrays import packed
 from peakline_client.wire.ids import new_id
-from peakline_engine import Clustering, Runner, check_rows, describe, parse_options, recut
-from peakline_service import messages
-from peakline_service.jobs.job import Jobs
-from peakline_service.jobs.pool import is_small
-from peakline_service.jobs.spool import Layout
+from peakline_engine import Clustering, check_rows, parse_options
+from peakline_service.rpc import messages
 from peakline_service.rpc.call import Call
 from peakline_service.rpc.pages import fill_page, read_token
-from peakline_service.store.chunks import id_messages, require_same_columns
-from peakline_service.store.column_order import for_caller, for_engine
-from peakline_service.store.datasets import spans
-from peakline_service.store.jobs import StoredJobs, row_count
-from peakline_service.store.leases import Lease
-from peakline_service.store.models import Loaded, Models
-from peakline_service.store.records import Arrays
-from peakline_service.store.results import Results
-from peakline_service.store.scheduler import Scheduler
-from peakline_service.store.tenants import Store
+from peakline_service.scheduling.models import Models
+from peakline_service.scheduling.scheduler import JobScheduler
+from peakline_service.storage.chunks import id_messages, require_same_columns
+from peakline_service.storage.column_order import for_caller, for_engine
+from peakline_service.storage.datasets import rows_by_producer
+from peakline_service.storage.jobs import StoredJobs, row_count
+from peakline_service.storage.leases import Lease
+from peakline_service.storage.records import Arrays
+from peakline_service.storage.results import Results
+from peakline_service.storage.tenants import Store
+from peakline_service.workers.admission import Admission
+from peakline_service.workers.pool import Queue
+from peakline_service.workers.spool import RowShape
 
 WATCH_SECONDS = 0.25
 Reply = TypeVar("Reply", contract.GetResultResponse, contract.RecutResponse)
 
-LIGHT_ROWS = 256
-"""An assignment of no more rows does not wait behind index builds and recuts."""
-
 
 class JobService:
-    def __init__(self, store: Store, jobs: Jobs, scheduler: Scheduler, models: Models) -> None:
+    def __init__(self, store: Store, admission: Admission, scheduler: JobScheduler, models: Models) -> None:
         self._store = store
-        self._jobs = jobs
+        self._admission = admission
         self._scheduler = scheduler
         self._models = models
 
@@ -50,10 +47,10 @@ class JobService:
         request.request_id = request.request_id or new_id()
 
         def admit(plan: StoredJob, waiting: int) -> None:
-            layout = Layout(row_count(plan), plan.shape.column_count)
-            self._jobs.require_room(parse_options(options), layout)
-            small = is_small(layout.rows, layout.columns)
-            self._jobs.limits.require_place(waiting - sum(job.small != small for job in known), small)
+            shape = RowShape(row_count(plan), plan.shape.column_count)
+            self._admission.require_room(parse_options(options), shape)
+            queue = Queue.for_job(shape)
+            self._admission.limits.require_place(waiting - sum(job.queue is not queue for job in known), queue)
 
         tenant = self._store.tenant(call.tenant)
         known = [pending for pending in self._scheduler.pending.values() if pending.tenant is tenant]
@@ -81,7 +78,7 @@ class JobService:
                 await call.write(contract.WatchJobResponse(job=(told := described)))
             if is_final:
                 return
-            if self._jobs.draining:
+            if self._admission.draining:
                 raise Unavailable("SERVER_STOPPING", "This replica is stopping, but the job goes on: watch it again.")
             with suppress(TimeoutError):
                 await asyncio.wait_for(ended.wait(), WATCH_SECONDS)
@@ -101,36 +98,26 @@ class JobService:
             await call.write(reply)
 
     async def Assign(self, request: contract.AssignRequest, call: Call) -> contract.AssignResponse:
-        def assign(loaded: Loaded, runner: Runner) -> contract.AssignResponse:
-            assigner, reply = loaded.assigner, contract.AssignResponse(generation=loaded.results.job.generation)
-            if (rows := messages.read_table(request)) is None:
+        tenant = self._store.tenant(call.tenant)
+        async with self._models.use(tenant, request.job, messages.given(request, "generation")) as model:
+            reply, plan = contract.AssignResponse(generation=model.results.job.generation), model.record.job
+            if (rows := await messages.read_table(request)) is None:
                 return reply
             shape = StoredShape(column_count=rows.shape[1], column_names=request.column_names)
-            require_same_columns(shape, "The input", loaded.record.job.shape, "the job")
-            rows = for_engine(loaded.record.job, rows, request.column_names)
+            require_same_columns(shape, "The input", plan.shape, "the job")
+            rows = for_engine(plan, rows, request.column_names)
             if request.first_row:
-                check_rows(rows, loaded.model.method.metric, request.first_row)
-            found = assigner.assign(rows, runner)
-            return packed(reply, found._asdict() | {"cluster_ids": loaded.cluster_ids[found.labels]})
-
-        light = len(request.rows) + sum(request.array.shape[:1]) <= LIGHT_ROWS
-        return await self._models.use(
-            self._store.tenant(call.tenant),
-            request.job,
-            assign,
-            light=light,
-            generation=messages.given(request, "generation"),
-        )
+                check_rows(rows, model.metric, request.first_row)
+            found = await model.assign(rows)
+        return packed(reply, found._asdict() | {"cluster_ids": model.cluster_ids[found.labels]})
 
     async def Recut(self, request: contract.RecutRequest, call: Call) -> None:
         options = messages.read_options(request.options)
-
-        def cut(loaded: Loaded, runner: Runner) -> Iterator[contract.RecutResponse]:
-            clustering = describe(recut(loaded.model, options, runner), runner)
-            return _replies(contract.RecutResponse, for_caller(loaded.record.job, clustering), loaded.results.ids())
-
-        replies = await self._models.use(self._store.tenant(call.tenant), request.job, cut)
-        async for reply in self._store.each(replies):
+        async with self._models.use(self._store.tenant(call.tenant), request.job) as model:
+            clustering = for_caller(model.record.job, await model.recut(options))
+            ids = await self._store.do(model.results.ids)
+        del model  # a caller who reads slowly must not keep it in memory
+        async for reply in self._store.each(_replies(contract.RecutResponse, clustering, ids)):
             await call.write(reply)
 
     async def CancelJob(self, request: contract.CancelJobRequest, call: Call) -> contract.CancelJobResponse:
@@ -160,12 +147,12 @@ def _describe(stored: StoredJobs, request: contract.DescribeJobRequest) -> contr
     generation, skipped = read_token(request.page_token)
     job, record = stored.catalogue.find(request.job, generation)
     reply = contract.DescribeJobResponse(job=stored.describe(job, record))
-    inputs = [span for frozen in record.job.inputs for span in spans(frozen)]
+    inputs = [span for frozen in record.job.inputs for span in rows_by_producer(frozen)]
     lists = [(reply.job.column_names, record.job.shape.column_names), (reply.job.inputs, inputs)]
     fill_page(reply, lists, job.generation, skipped)
     return reply
 
 
 def _replies(kind: type[Reply], clustering: Clustering, ids: Arrays) -> Iterator[Reply]:
-    yield from messages.parts(clustering, kind, lambda reply: reply.part)
+    yield from messages.streamed_replies(clustering, kind, lambda reply: reply.part)
     yield from (kind(part=ResultPart(ids=part)) for part in id_messages(ids))

@@ -11,11 +11,10 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
 from peakline_client.errors import InvalidArgument
-from peakline_service.credentials import Credentials
-from peakline_service.errors import public_error
-from peakline_service.metrics import Metrics
+from peakline_service.ops.credentials import Credentials
+from peakline_service.ops.metrics import Metrics
 from peakline_service.rpc.call import Call
-from peakline_service.rpc.status import set_status
+from peakline_service.rpc.status import public_error, set_status
 from peakline_service.settings import Settings
 
 DEADLINE_SLACK_SECONDS = 0.05  # a caller's deadline passes a little before the server's copy of it

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from peakline_engine import option_fields
 from peakline_service.cli import app
 from peakline_service.cli.cluster import STILL_WORKING
-from tests.service.cli.tables import POINTS, lines, save
+from tests.service.table_files import POINTS, lines, save
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "data" / "shapes.csv"
 CLUSTER = [sys.executable, "-m", "peakline_service", "cluster"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from tests.service.cli.tables import save
+from tests.service.table_files import save
 
 
 def file_with(ids, suffix):
@@ -20,7 +20,7 @@ def written_ids(peakline, dataset):
     peakline(f"job result {job} -o out.jsonl")
     peakline(f"job result {job} -o out.parquet")
     ids = [json.loads(line)["id"] for line in Path("out.jsonl").read_text().splitlines()]
-    assert duckdb.execute("SELECT list(id) FROM 'out.parquet'").fetchone() == (ids,)
+    assert duckdb.sql("SELECT list(id) FROM 'out.parquet'").fetchall() == [(ids,)]
     return ids
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.service.cli.tables import lines, save
+from tests.service.table_files import lines, save
 
 NO_LINKS = "--scale none --max-link-distance 0.001 --min-cluster-size 5"
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.servers import PEAKLINE, eventually
-from tests.service.cli.tables import lines
+from tests.service.table_files import lines
 
 STOPS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 

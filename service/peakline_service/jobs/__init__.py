@@ -1,1 +1,0 @@
-"""Every job's path: admitted (limits), spooled (job), queued (pool), and run in another process (worker)."""

@@ -1,0 +1,85 @@
+"""The engine's values to and from the contract's messages. Fields are matched by name."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from peakline_client.errors import InvalidArgument
+from peakline_client.v1.array_pb2 import Row
+from peakline_client.v1.clustering_pb2 import ClusterResponse
+from peakline_client.v1.options_pb2 import Options
+from peakline_client.v1.result_pb2 import PerCluster, PerRow
+from peakline_client.wire.arrays import packed, read_array
+from peakline_client.wire.fields import to_dict
+from peakline_engine import Clustering, block_ranges
+from peakline_service.storage.summary import summary
+
+Reply = TypeVar("Reply")
+
+_INLINE_BYTES = 2**14  # plain numbers are slow to read, and more would hold up other calls
+
+PART_VALUES = 400_000
+"""A value takes at most 8 bytes, so a part is under gRPC's default limit of 4 MiB."""
+
+
+def given(request: Any, field: str, default: Any = None) -> Any:
+    """An optional field's value."""
+    return getattr(request, field) if request.HasField(field) else default
+
+
+def read_options(options: Options) -> dict[str, Any]:
+    if unknown := UnknownFieldSet(options):
+        raise InvalidArgument(
+            "INVALID_OPTION",
+            f"This server does not know option number {unknown[0].field_number}: leave it out, or upgrade the server.",
+        )
+    return to_dict(options)
+
+
+async def read_table(request: Any) -> np.ndarray | None:
+    """The `rows` or the `array` of a request, if it has either."""
+    if request.rows and request.HasField("array"):
+        raise InvalidArgument("MALFORMED_ARRAY", "Give either rows or array, not both.")
+    if request.rows:
+        is_slow = request.ByteSize() > _INLINE_BYTES
+        return await asyncio.to_thread(_read_rows, request.rows) if is_slow else _read_rows(request.rows)
+    return read_array(request.array) if request.HasField("array") else None
+
+
+def _read_rows(rows: Sequence[Row]) -> np.ndarray:
+    columns = len(rows[0].values)
+    if not columns:
+        raise InvalidArgument("MALFORMED_ARRAY", "Row 0 has no values: give every row at least one.")
+    for index, row in enumerate(rows):
+        if len(row.values) != columns:
+            raise InvalidArgument(
+                "COLUMN_MISMATCH",
+                f"Row {index} has {len(row.values)} values, but row 0 has {columns}: make them equal.",
+            )
+    return np.array([row.values[:] for row in rows], np.float64)
+
+
+def single_reply(clustering: Clustering) -> ClusterResponse:
+    reply = ClusterResponse(summary=summary(clustering))
+    for part in (reply.per_cluster, reply.per_row):
+        packed(part, _arrays(type(part), clustering))
+    return reply
+
+
+def streamed_replies(clustering: Clustering, kind: type[Reply], part_of: Callable[[Reply], Any]) -> Iterator[Reply]:
+    """Each is filled in place, since nesting a message copies it."""
+    part_of(first := kind()).summary.CopyFrom(summary(clustering))
+    yield first
+    for field, arrays in (("per_cluster", _arrays(PerCluster, clustering)), ("per_row", _arrays(PerRow, clustering))):
+        for start, stop in block_ranges(max(map(len, arrays.values())), PART_VALUES // len(arrays)):
+            reply = kind()
+            packed(getattr(part_of(reply), field), {name: values[start:stop] for name, values in arrays.items()})
+            yield reply
+
+
+def _arrays(kind: type[PerCluster | PerRow], clustering: Clustering) -> dict[str, np.ndarray]:
+    arrays = {name: getattr(clustering, name) for name in kind.DESCRIPTOR.fields_by_name}
+    return {name: values.ravel() for name, values in arrays.items() if values is not None}

@@ -1,0 +1,99 @@
+"""One stored job's model in memory, and the tasks that it gives to workers."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from peakline_client.v1.stored_pb2 import StoredEntry, StoredOutcome
+from peakline_engine import Assigner, Assignment, Clustering, Runner, parse_options
+from peakline_service.storage.catalogue import Entry, expiry
+from peakline_service.storage.jobs import lasting_ids
+from peakline_service.storage.results import Results
+from peakline_service.workers.admission import Admission
+from peakline_service.workers.pool import Queue
+from peakline_service.workers.shared_memory import Shared, SharedMemory
+from peakline_service.workers.spool import RowShape, SpooledRows
+from peakline_service.workers.tasks import Assign, BuildAssigner, MatchClusters, Recut
+
+FEW_ROWS = 16
+"""So few are assigned in the server's own process, since the trip to a worker would take longer than the search."""
+
+
+class _BuiltAssigner(NamedTuple):
+    for_workers: Shared[Assigner]
+    for_server: Assigner
+
+
+class LoadedModel:
+    def __init__(
+        self, job: Entry, record: StoredEntry, outcome: StoredOutcome, admission: Admission, threads: Executor
+    ) -> None:
+        """Reads the store, and so blocks. `threads` assign few rows."""
+        self.record = record
+        self.outcome = outcome
+        self.results = Results(job, outcome.attempt)
+        self.cluster_ids = lasting_ids(outcome)
+        self._admission = admission
+        self._threads = threads
+        self._memory = SharedMemory()
+        self._assigners: dict[frozenset, _BuiltAssigner] = {}  # by the options of a recut
+        self._builds: dict[frozenset, asyncio.Task[None]] = {}
+
+        model = self.results.model(self._memory.allocate)
+        rows = model.points.input
+        shape = RowShape(len(rows), rows.shape[1], rows.itemsize)
+        self._model = self._memory.put(model)
+        self.nbytes = self._memory.nbytes
+        self.metric = model.method.metric
+        self._assign_method = parse_options({"metric": self.metric})  # a method's own memory plays no part there
+        self._task_memory = admission.estimate(self._assign_method, shape) - shape.nbytes
+        # A recut fits the model again if other rules made it.
+        self._recut_queue = Queue.MODELS if model.is_current else Queue.for_job(shape)
+
+    def require_live(self) -> None:
+        """Asks the store, and so blocks."""
+        if time.time() >= expiry(self.record) or self.results.job.is_dead():
+            raise self.results.job.missing()
+
+    async def recut(self, options: Mapping[str, Any]) -> Clustering:
+        self._admission.require_place(self._recut_queue)
+        task = Recut(self._memory, self._model, options)
+        return await self._admission.run(task, self._recut_queue, self._task_memory)
+
+    async def match(self, rows: SpooledRows, later: Clustering) -> np.ndarray:
+        """It needs no place in the queue, since its job was admitted."""
+        task = MatchClusters(self._memory, self._model, rows, later)
+        return await self._admission.run(task, Queue.MODELS, self._task_memory)
+
+    async def assign(self, rows: np.ndarray, recut_options: Mapping[str, Any] | None = None) -> Assignment:
+        assigner = await self._assigner(recut_options or {})
+        if len(rows) <= FEW_ROWS:
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._threads, assigner.for_server.assign, rows, Runner(1))
+        self._admission.require_place(Queue.MODELS)
+        memory = self._admission.estimate(self._assign_method, RowShape(len(rows), rows.shape[1], rows.itemsize))
+        return await self._admission.run(Assign(self._memory, assigner.for_workers, rows), Queue.MODELS, memory)
+
+    async def _assigner(self, options: Mapping[str, Any]) -> _BuiltAssigner:
+        """Callers share one build, which goes on if they leave: their next try may find it done."""
+        if (key := frozenset(options.items())) not in self._assigners:
+            if key not in self._builds:
+                queue = self._recut_queue if options else Queue.MODELS
+                self._admission.require_place(queue)
+                self._builds[key] = asyncio.create_task(self._build(key, queue))
+                self._builds[key].add_done_callback(lambda build: build.cancelled() or build.exception())
+            await asyncio.shield(self._builds[key])
+        return self._assigners[key]
+
+    async def _build(self, options: frozenset, queue: Queue) -> None:
+        try:
+            task = BuildAssigner(self._memory, self._model, dict(options))
+            shared = await self._admission.run(task, queue, self._task_memory)
+            self._assigners[options] = _BuiltAssigner(shared, self._memory.get(shared))
+        finally:
+            del self._builds[options]
+            self.nbytes = self._memory.nbytes

@@ -1,0 +1,95 @@
+"""Everything that a worker can be asked to compute. A task is pickled, and its open files go with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from peakline_engine import (
+    Assigner,
+    Assignment,
+    Clustering,
+    Method,
+    Model,
+    Runner,
+    describe,
+    fit,
+    match_clusters,
+    recut,
+)
+from peakline_service.workers.dask_link import DaskEndpoint, DaskLink
+from peakline_service.workers.shared_memory import Shared, SharedMemory
+from peakline_service.workers.spool import SpooledRows
+
+Answer = TypeVar("Answer", covariant=True)
+
+_dask = DaskLink()  # a process keeps its connection from one task to the next
+
+
+class Task(Protocol[Answer]):
+    def run(self, runner: Runner) -> Answer: ...
+
+
+class Fitted(NamedTuple):
+    clustering: Clustering
+    model: Model | None  # without its input rows, which the server has
+
+
+@dataclass(frozen=True)
+class Fit:
+    rows: SpooledRows
+    weights: np.ndarray | None
+    method: Method
+    wants_model: bool
+    dask: DaskEndpoint | None
+
+    def run(self, runner: Runner) -> Fitted:
+        runner.remote = _dask.remote(self.dask)
+        model = fit(self.rows.view(), self.method, runner, self.weights)
+        bare = replace(model, points=model.points._replace(input=np.empty(0))) if self.wants_model else None
+        return Fitted(describe(model, runner), bare)
+
+
+@dataclass(frozen=True)
+class Recut:
+    memory: SharedMemory
+    model: Shared[Model]
+    options: Mapping[str, Any]
+
+    def run(self, runner: Runner) -> Clustering:
+        return describe(recut(self.memory.get(self.model), self.options, runner), runner)
+
+
+@dataclass(frozen=True)
+class BuildAssigner:
+    """Of the model as it is or, with any `options`, of its recut. It is left in the model's memory."""
+
+    memory: SharedMemory
+    model: Shared[Model]
+    options: Mapping[str, Any]
+
+    def run(self, runner: Runner) -> Shared[Assigner]:
+        model = self.memory.get(self.model)
+        return self.memory.put(Assigner(recut(model, self.options, runner) if self.options else model, runner))
+
+
+@dataclass(frozen=True)
+class Assign:
+    memory: SharedMemory
+    assigner: Shared[Assigner]
+    rows: np.ndarray
+
+    def run(self, runner: Runner) -> Assignment:
+        return self.memory.get(self.assigner).assign(self.rows, runner)
+
+
+@dataclass(frozen=True)
+class MatchClusters:
+    memory: SharedMemory
+    earlier: Shared[Model]
+    rows: SpooledRows
+    later: Clustering
+
+    def run(self, runner: Runner) -> np.ndarray:
+        return match_clusters(self.memory.get(self.earlier), self.rows.view(), self.later, runner)
