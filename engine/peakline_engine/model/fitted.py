@@ -7,14 +7,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from peakline_engine.methods.base import Method
-from peakline_engine.neighbours.choice import index_bytes
 from peakline_engine.prepare.space import Space
 from peakline_engine.runtime.runner import Runner
 
 RULES_VERSION = 2
 """Raise it with any change to a fit's answer or to what a hierarchy means. Models that state none have version 1."""
-
-_LOOKUP_BYTES = 64  # hashes and permutations, for each point
 
 
 class Points(NamedTuple):
@@ -57,13 +54,6 @@ class Model:
     def is_current(self) -> bool:
         """Whether today's rules made it. If not, a recut costs as much as a fit."""
         return self.rules_version == RULES_VERSION
-
-    @property
-    def loaded_bytes(self) -> int:
-        """Its arrays, and what an `Assigner` adds to them."""
-        points = len(self.points.rows)
-        index = index_bytes(points, len(self.points.stretch), self.method.search) + points * _LOOKUP_BYTES
-        return index + sum(array.nbytes for array in self.to_arrays().values())
 
     def place(self, rows: np.ndarray, runner: Runner) -> Space:
         """Any checked rows, scaled as the fitted ones were."""

@@ -18,7 +18,7 @@ def build_index(space: Space, k: int, runner: Runner, search: str = "auto") -> I
     return _index_type(len(space), space.columns, search)(space, k, runner)
 
 
-def index_bytes(rows: int, columns: int, search: str, threads: int = 0) -> int:
+def index_bytes(rows: int, columns: int, search: str, threads: int) -> int:
     """What the index holds, with the scratch of so many threads that search it."""
     kind = _index_type(rows, columns, search)
     if kind is Tree:
