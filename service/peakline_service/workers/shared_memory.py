@@ -8,8 +8,9 @@ import pickle
 import sys
 import tempfile
 import weakref
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from typing import IO, Any, Generic, TypeVar
+from uuid import UUID, uuid4
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Shared(Generic[Value]):
 
     pickled: bytes
     extents: list[tuple[int, int]]
+    id: UUID = field(default_factory=uuid4)
 
 
 class SharedMemory:

@@ -1,8 +1,10 @@
 """Everything that a worker can be asked to compute. A task is pickled, and its open files go with it."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, TypeVar
+from uuid import UUID
 
 import numpy as np
 
@@ -24,6 +26,10 @@ from peakline_service.workers.spool import SpooledRows
 
 Answer = TypeVar("Answer", covariant=True)
 
+KEEP_MAPPED_SECONDS = 1.0
+"""Mapping a model's pages takes longer than most assigns, so a worker keeps them; but briefly, as jobs get deleted."""
+
+_mapped_assigners: dict[UUID, Assigner] = {}
 _dask = DaskLink()  # a process keeps its connection from one task to the next
 
 
@@ -81,7 +87,10 @@ class Assign:
     rows: np.ndarray
 
     def run(self, runner: Runner) -> Assignment:
-        return self.memory.get(self.assigner).assign(self.rows, runner)
+        if not (assigner := _mapped_assigners.get(id := self.assigner.id)):
+            assigner = _mapped_assigners[id] = self.memory.get(self.assigner)
+            threading.Timer(KEEP_MAPPED_SECONDS, _mapped_assigners.pop, [id]).start()
+        return assigner.assign(self.rows, runner)
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,7 @@ def test_a_model_is_in_memory_once_and_leaves_every_process_with_its_job(server,
 
     for job in client.list_jobs():
         client.delete_job(job.id)
+    eventually(lambda: not sizes(), 10)
     rows = np.random.default_rng(0).random((2000, 1000), np.float32)
     job = finished(client, rows)
     client.assign(job, rows[:100] + 1)
