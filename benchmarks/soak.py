@@ -25,8 +25,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from benchmarks.timing import duration, print_header, print_row
 from peakline_client import Cancelled, Client, DeadlineExceeded, Unavailable
 from tests.servers import running_server, spool_files
-from tests.service.operations import raw
-from tests.service.operations.guards import SERVER_NAME, TOKENS, Guards, bearer, tls_channel
+from tests.service import raw
+from tests.service.guards import SERVER_NAME, TOKENS, Guards, bearer, tls_channel
 from tests.service.rows import assert_same, blobs
 
 CLIENTS = 32
