@@ -7,11 +7,12 @@ from scipy.spatial import KDTree
 
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto import Auto
-from peakline_engine.methods.auto.basins import find_basins
-from peakline_engine.methods.auto.cutting import strongest
-from peakline_engine.methods.auto.growing import Survey, judge, refine, smooth, survey
+from peakline_engine.methods.auto.density.basins import find_basins
+from peakline_engine.methods.auto.density.measures import NAMES
+from peakline_engine.methods.auto.density.pooling import strongest
+from peakline_engine.methods.auto.density.tree import Survey, judge, refine, smooth, survey
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, branches, totals
-from peakline_engine.methods.auto.measures import NAMES
+from peakline_engine.methods.auto.views import density_hierarchy
 from peakline_engine.methods.base import Partition
 from peakline_engine.methods.shared.rule import Rule
 from peakline_engine.neighbours.graph import Graph
@@ -31,10 +32,10 @@ class Surveyed(NamedTuple):
     def labels(self, evidence: Rule, runner: Runner) -> np.ndarray:
         """Of the distinct rows, before anything is known of noise."""
         tree, cluster = smooth(judge(self.survey, evidence, runner), self.graph, self.survey, runner)
-        return cluster[tree.basin]
+        return cluster[tree.leaf]
 
     def score(self, evidence: Rule, noise: Rule, runner: Runner) -> float:
-        tree = refine(self.survey, self.graph, evidence, noise, runner)
+        tree = density_hierarchy(self.graph, *refine(self.survey, self.graph, evidence, noise, runner), runner)
         found = Auto().partition(tree, self.graph.weights, noise)
         return score(self.data, np.where(found.noise, -1, found.labels)[self.point_of])
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peakline_engine.methods.auto.merging import MergeWeights, merge, merge_weights
+from peakline_engine.methods.auto.density.merging import MergeWeights, merge, merge_weights
 from peakline_engine.runtime.runner import Runner
 from training.examples import Surveyed, best_cut, census
 

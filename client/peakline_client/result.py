@@ -58,6 +58,16 @@ class Result:
     cluster_ids: np.ndarray | None = None
     """From a stored job, int64: each cluster's lasting id."""
 
+    @property
+    def levels(self) -> list[int]:
+        """Up to five counts of clusters that the data supports, coarse to fine. Only auto offers more than one."""
+        return list(self.chosen.get("levels", [len(self.sizes)]))
+
+    @property
+    def level(self) -> int | None:
+        """This result's position among the levels, or None if it was cut elsewhere."""
+        return self.chosen.get("level") if "levels" in self.chosen else 0
+
     @classmethod
     def from_parts(cls, summary: Summary, parts: Sequence[Message]) -> Self:
         """Join `PerCluster` and `PerRow` messages, field by field."""

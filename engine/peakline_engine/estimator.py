@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from peakline_engine.methods import option_fields, parse_options
 from peakline_engine.methods.base import Method
 from peakline_engine.model.assign import Assigner
+from peakline_engine.model.fitted import Model
 from peakline_engine.model.result import Assignment
-from peakline_engine.pipeline import describe, fit
+from peakline_engine.pipeline import describe, fit, recut
 from peakline_engine.prepare.axes import longitude_first, names_axes
 from peakline_engine.runtime.cores import granted_cores
 from peakline_engine.runtime.errors import InvalidInput
@@ -73,9 +74,24 @@ class Peakline(ClusterMixin, BaseEstimator):
         # `predict` needs the rows, which the caller may change meanwhile.
         rows = validate_data(self, X, copy=True, **_TABLE)
         self._swapped = method.metric == "haversine" and longitude_first(getattr(self, "feature_names_in_", ()))
-        self._model = fit(self._reordered(rows), method, runner, weights)
+        return self._keep(fit(self._reordered(rows), method, runner, weights), runner)
+
+    def recut(self, **options: Any) -> Self:
+        """A fitted copy with another `level`, `n_clusters`, `resolution`, `min_cluster_size` or `noise_sensitivity`.
+
+        It is cut from this fit's hierarchy, without another search.
+        """
+        check_is_fitted(self)
+        runner = self._runner()
+        model = recut(self._model, options, runner)
+        before = self._model.method.options()
+        changed = {name: value for name, value in model.method.options().items() if value != before[name]}
+        return copy(self).set_params(dask_client=self.dask_client, **changed)._keep(model, runner)
+
+    def _keep(self, model: Model, runner: Runner) -> Self:
+        self._model = model
         self._assigners: list[Assigner] = []  # made on first use, which must not change any attribute
-        result = describe(self._model, runner)
+        result = describe(model, runner)
         self.result_ = replace(result, centres=self._reordered(result.centres))
         self.labels_ = np.where(self.result_.noise, -1, self.result_.labels)
         self.confidence_ = self.result_.confidence

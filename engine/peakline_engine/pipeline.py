@@ -12,7 +12,7 @@ from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.shared.agreement import agreement
 from peakline_engine.methods.shared.peaks import decision_graph
 from peakline_engine.model.assign import Assigner, spacing
-from peakline_engine.model.fitted import Model, Points
+from peakline_engine.model.fitted import Clusters, Model, Points
 from peakline_engine.model.result import Clustering
 from peakline_engine.model.summary import summarise
 from peakline_engine.neighbours.choice import build_index
@@ -28,7 +28,7 @@ from peakline_engine.runtime.cores import one_blas_thread
 from peakline_engine.runtime.errors import InvalidInput
 from peakline_engine.runtime.runner import Runner
 
-_COUNT_OPTIONS = ("n_clusters", "resolution")
+_COUNT_OPTIONS = ("n_clusters", "resolution", "level")
 RECUT_OPTIONS = (*_COUNT_OPTIONS, "min_cluster_size", "noise_sensitivity")
 
 
@@ -56,7 +56,7 @@ def _fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray |
             clusters = summarise(given, graph.weights, partition, method, runner)
     separation = None if partition.separation is None else graph.space.measure(partition.separation)
     points = points._replace(density=partition.density, separation=separation)
-    return Model(method, chosen | partition.chosen, points, clusters, partition.hierarchy or {})
+    return Model(method, _chosen(chosen, partition, clusters), points, clusters, partition.hierarchy or {})
 
 
 def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None) -> Model:
@@ -78,7 +78,7 @@ def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None
     with one_blas_thread, runner.stage("cluster"):
         partition = _trivial(len(weights), method) or method.cut(model.hierarchy, weights)
         clusters = summarise(model.space(runner), weights, partition, method, runner)
-    return replace(model, method=method, chosen=model.chosen | partition.chosen, clusters=clusters)
+    return replace(model, method=method, chosen=_chosen(model.chosen, partition, clusters), clusters=clusters)
 
 
 def describe(model: Model, runner: Runner) -> Clustering:
@@ -173,6 +173,16 @@ def _distinct_points(
     if not kept.all():
         firsts, weights, point_of = firsts[kept], weights[kept], np.where(kept, np.cumsum(kept) - 1, -1)[point_of]
     return replace(every_row, rows=firsts, factors=runner.take(every_row.factors, firsts)), weights, point_of
+
+
+def _chosen(earlier: dict[str, Any], partition: Partition, clusters: Clusters) -> dict[str, Any]:
+    """With the partition's own choices and levels. Where a method offers no levels, its answer is the only one."""
+    levels, level = (list(partition.levels), partition.level) if partition.levels else ([0], 0)
+    chosen = {name: value for name, value in earlier.items() if name != "level"} | partition.chosen
+    if level is None:
+        return chosen | {"levels": levels}
+    levels[level] = len(clusters.radii)  # a cluster may have had no members
+    return chosen | {"levels": levels, "level": level}
 
 
 def _row_weights(points: Points) -> np.ndarray:

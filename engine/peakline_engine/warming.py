@@ -14,11 +14,15 @@ from peakline_engine.runtime.runner import Runner
 def warm_up() -> None:
     random = np.random.default_rng(0)
     blobs = random.normal(size=(300, 2)) + 8 * random.integers(3, size=(300, 1))
+    copies = random.normal(size=(150, 32))[random.integers(150, size=200)] + random.normal(0, 0.01, (200, 32))
     for dtype in (np.float32, np.float64):
         narrow, wide = blobs.astype(dtype), (blobs @ random.normal(size=(2, 32))).astype(dtype)
         cluster(narrow, parse_options({"decision_graph": True}), weights=np.arange(300.0))  # row 0 is only assigned
         cluster(wide, parse_options({"n_clusters": 4}))
         cluster(wide, parse_options({"metric": "cosine", "search": "approximate"}))
+        cluster(np.vstack([narrow, random.uniform(-40, 60, (900, 2)).astype(dtype)]), parse_options({}))
+        cluster(copies.astype(dtype), parse_options({}))
+        cluster(copies[:, :2].astype(dtype), parse_options({}))
         for method in METHODS:
             cluster(wide[:40], parse_options({"method": method, "n_clusters": 1}))
     # Only thousands of rows would reach these.

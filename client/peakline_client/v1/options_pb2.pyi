@@ -76,7 +76,7 @@ KERNEL_GAUSSIAN: Kernel
 KERNEL_CUTOFF: Kernel
 
 class Options(_message.Message):
-    __slots__ = ("method", "n_clusters", "metric", "scale", "search", "noise_sensitivity", "decision_graph", "min_cluster_size", "resolution", "max_link_distance", "neighbours", "pair_share", "peak_threshold", "max_clusters", "eigenvectors", "scale_neighbour", "relay_share", "cutoff_distance", "kernel", "keep_steps")
+    __slots__ = ("method", "n_clusters", "metric", "scale", "search", "noise_sensitivity", "decision_graph", "min_cluster_size", "resolution", "max_link_distance", "neighbours", "pair_share", "peak_threshold", "max_clusters", "eigenvectors", "scale_neighbour", "relay_share", "cutoff_distance", "kernel", "keep_steps", "level")
     METHOD_FIELD_NUMBER: _ClassVar[int]
     N_CLUSTERS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
@@ -97,6 +97,7 @@ class Options(_message.Message):
     CUTOFF_DISTANCE_FIELD_NUMBER: _ClassVar[int]
     KERNEL_FIELD_NUMBER: _ClassVar[int]
     KEEP_STEPS_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
     method: Method
     n_clusters: int
     metric: Metric
@@ -117,4 +118,5 @@ class Options(_message.Message):
     cutoff_distance: float
     kernel: Kernel
     keep_steps: bool
-    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ..., noise_sensitivity: _Optional[float] = ..., decision_graph: _Optional[bool] = ..., min_cluster_size: _Optional[float] = ..., resolution: _Optional[float] = ..., max_link_distance: _Optional[float] = ..., neighbours: _Optional[int] = ..., pair_share: _Optional[float] = ..., peak_threshold: _Optional[float] = ..., max_clusters: _Optional[int] = ..., eigenvectors: _Optional[_Union[Eigenvectors, str]] = ..., scale_neighbour: _Optional[int] = ..., relay_share: _Optional[float] = ..., cutoff_distance: _Optional[float] = ..., kernel: _Optional[_Union[Kernel, str]] = ..., keep_steps: _Optional[bool] = ...) -> None: ...
+    level: int
+    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ..., noise_sensitivity: _Optional[float] = ..., decision_graph: _Optional[bool] = ..., min_cluster_size: _Optional[float] = ..., resolution: _Optional[float] = ..., max_link_distance: _Optional[float] = ..., neighbours: _Optional[int] = ..., pair_share: _Optional[float] = ..., peak_threshold: _Optional[float] = ..., max_clusters: _Optional[int] = ..., eigenvectors: _Optional[_Union[Eigenvectors, str]] = ..., scale_neighbour: _Optional[int] = ..., relay_share: _Optional[float] = ..., cutoff_distance: _Optional[float] = ..., kernel: _Optional[_Union[Kernel, str]] = ..., keep_steps: _Optional[bool] = ..., level: _Optional[int] = ...) -> None: ...

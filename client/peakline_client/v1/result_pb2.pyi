@@ -44,7 +44,7 @@ class Summary(_message.Message):
     def __init__(self, row_count: _Optional[int] = ..., column_count: _Optional[int] = ..., cluster_count: _Optional[int] = ..., noise_count: _Optional[int] = ..., chosen: _Optional[_Union[Choices, _Mapping]] = ..., stages: _Optional[_Iterable[_Union[StageTime, _Mapping]]] = ...) -> None: ...
 
 class Choices(_message.Message):
-    __slots__ = ("method", "neighbours", "scale", "search", "recall", "searched_on", "cutoff_distance", "natural_eigenvalue", "fitness", "unrounded")
+    __slots__ = ("method", "neighbours", "scale", "search", "recall", "searched_on", "cutoff_distance", "natural_eigenvalue", "fitness", "unrounded", "levels", "level")
     METHOD_FIELD_NUMBER: _ClassVar[int]
     NEIGHBOURS_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +55,8 @@ class Choices(_message.Message):
     NATURAL_EIGENVALUE_FIELD_NUMBER: _ClassVar[int]
     FITNESS_FIELD_NUMBER: _ClassVar[int]
     UNROUNDED_FIELD_NUMBER: _ClassVar[int]
+    LEVELS_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
     method: _options_pb2.Method
     neighbours: int
     scale: _options_pb2.Scale
@@ -65,7 +67,9 @@ class Choices(_message.Message):
     natural_eigenvalue: int
     fitness: float
     unrounded: bool
-    def __init__(self, method: _Optional[_Union[_options_pb2.Method, str]] = ..., neighbours: _Optional[int] = ..., scale: _Optional[_Union[_options_pb2.Scale, str]] = ..., search: _Optional[_Union[_options_pb2.Search, str]] = ..., recall: _Optional[float] = ..., searched_on: _Optional[_Union[Place, str]] = ..., cutoff_distance: _Optional[float] = ..., natural_eigenvalue: _Optional[int] = ..., fitness: _Optional[float] = ..., unrounded: _Optional[bool] = ...) -> None: ...
+    levels: _containers.RepeatedScalarFieldContainer[int]
+    level: int
+    def __init__(self, method: _Optional[_Union[_options_pb2.Method, str]] = ..., neighbours: _Optional[int] = ..., scale: _Optional[_Union[_options_pb2.Scale, str]] = ..., search: _Optional[_Union[_options_pb2.Search, str]] = ..., recall: _Optional[float] = ..., searched_on: _Optional[_Union[Place, str]] = ..., cutoff_distance: _Optional[float] = ..., natural_eigenvalue: _Optional[int] = ..., fitness: _Optional[float] = ..., unrounded: _Optional[bool] = ..., levels: _Optional[_Iterable[int]] = ..., level: _Optional[int] = ...) -> None: ...
 
 class StageTime(_message.Message):
     __slots__ = ("stage", "seconds")

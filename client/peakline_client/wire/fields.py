@@ -1,4 +1,4 @@
-"""Messages of single values, such as `Options` and `Choices`, as dictionaries. A new field needs no code here."""
+"""Messages of plain values, such as `Options` and `Choices`, as dictionaries. A new field needs no code here."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -38,10 +38,15 @@ def to_dict(message: Message) -> dict[str, Any]:
 
 
 def _plain(field: Any, value: Any) -> Any:
+    if field.is_repeated:
+        return list(value)
     return _words(field.enum_type).get(value, value) if field.enum_type else value
 
 
 def _set(message: Message, field: Any, value: Any) -> None:
+    if field.is_repeated:
+        getattr(message, field.name).extend(value)
+        return
     if field.enum_type:
         numbers = {word: number for number, word in _words(field.enum_type).items()}
         if not isinstance(value, str) or value not in numbers:

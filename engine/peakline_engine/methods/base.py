@@ -24,6 +24,8 @@ class Partition:
     separation: np.ndarray | None = None  # in the space's units
     linkage: np.ndarray | None = None  # SciPy's form, over labels that then have no gaps
     hierarchy: dict[str, np.ndarray] | None = None  # all that the method's `cut` needs
+    levels: list[int] | None = None  # the counts of clusters that the method offers, coarse to fine
+    level: int | None = None  # this partition's position among them, if it is one
     chosen: dict[str, Any] = field(default_factory=dict)  # named as in the contract's `Choices`
 
 

@@ -29,6 +29,16 @@ class Clustering:
         """int64: how many rows of each cluster are not noise."""
         return np.bincount(self.labels[~self.noise], minlength=len(self.sizes))
 
+    @property
+    def levels(self) -> list[int]:
+        """Up to five counts of clusters that the data supports, coarse to fine."""
+        return list(self.chosen.get("levels", [len(self.sizes)]))
+
+    @property
+    def level(self) -> int | None:
+        """This result's position among the levels, or None if it was cut elsewhere."""
+        return self.chosen.get("level") if "levels" in self.chosen else 0
+
 
 class Assignment(NamedTuple):
     """For each new row: the nearest cluster or -1 if none exists, whether it is noise, and the confidence."""

@@ -14,7 +14,7 @@ def test_a_cached_kernel_goes_stale_with_any_module_that_it_draws_on(tmp_path):
     def name_after_editing(module):
         with (engine / module).open("a") as file:
             file.write("# edited\n")
-        code = "from peakline_engine.methods.auto.sides import sum_merges as f; print(f.py_func.__qualname__)"
+        code = "from peakline_engine.methods.auto.density.sides import sum_merges as f; print(f.py_func.__qualname__)"
         return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)
 
     before = name_after_editing("estimator.py")

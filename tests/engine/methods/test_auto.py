@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score, f1_score
 
 from peakline_client import InvalidArgument
 from peakline_engine import Runner, fit, parse_options
-from peakline_engine.methods.auto import measures
+from peakline_engine.methods.auto.density import measures
 from peakline_engine.methods.shared import spread
 from peakline_engine.methods.shared.rule import fitted_rule
 from tests.shapes import BLOB_LABELS, BLOBS, blobs, embeddings, same_partition

@@ -7,38 +7,62 @@ import numpy as np
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.kernels.union_find import find_owner, number_owners
 
-LIMIT = 40.0  # of the evidence between groups that touch. Links between groups that do not touch have more.
+LIMIT = 40.0  # of the strength between groups that touch. Links between islands have more.
+PER_DOUBLING = 3.0  # the strength that twice the resolution overcomes
 FEWEST_ROWS = 5  # fewer say too little to be told apart from what they touch
 
 
-class Hierarchy(NamedTuple):
-    """A spanning tree over the basins. Breaking some of its links leaves the clusters."""
+class Tree(NamedTuple):
+    """A spanning tree over small groups of rows, the leaves. Breaking its strongest links leaves the clusters."""
 
-    links: np.ndarray  # the two basins of each link, in the order of merging
-    evidence: np.ndarray  # for each link, the log odds that it should break
-    rows: np.ndarray  # the distinct rows of each basin; a pile counts as FEWEST_ROWS, and background as none
+    links: np.ndarray  # the two leaves of each link, weakest link first
+    strengths: np.ndarray  # how surely each link parts two clusters; the view's own answer breaks those above 0
+    rows: np.ndarray  # the distinct rows that each leaf counts for
+    leaf: np.ndarray  # of each row
+
+
+class Hierarchy(NamedTuple):
+    """The fields of a `Tree`, its levels, and what noise and confidence need."""
+
+    links: np.ndarray
+    strengths: np.ndarray
+    rows: np.ndarray
+    leaf: np.ndarray
+    tight: np.ndarray  # whether each leaf lies in a tight group. If any does, those groups are the last level.
+    bars: np.ndarray  # for each level, coarse to fine, the strength above which links break
+    default: np.ndarray  # one number: the position of the default level
     dimension: np.ndarray  # one number
     # The rest is for each row.
-    basin: np.ndarray
-    rival: np.ndarray  # the basin of another cluster that got the next most votes, or its own
-    share: np.ndarray  # of the votes for its own cluster
+    nearby: np.ndarray  # the leaves of some of its neighbours
     density: np.ndarray
+    aside: np.ndarray  # above 0 for background and strangers, which are noise at every level
+
+
+def untied(ascending: np.ndarray) -> np.ndarray:
+    """The strengths, each moved a little away from 0, so that no two are equal."""
+    steps = np.arange(len(ascending)) - np.searchsorted(ascending, 0, "right") + 0.5
+    return ascending + 1e-9 * steps
+
+
+def smaller_sides(children: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each link, the lesser of its two sides' sums."""
+    return np.minimum(*totals(children, values)[children.T])
 
 
 @kernel
-def branches(links: np.ndarray, basins: int) -> np.ndarray:
-    """The two groups that each link joins. Link `i` makes group `basins + i`."""
-    owner, group, children = np.arange(basins), np.arange(basins), np.empty((len(links), 2), np.int64)
+def branches(links: np.ndarray, leaves: int) -> np.ndarray:
+    """The two groups that each link joins. Link `i` makes group `leaves + i`."""
+    owner, group, children = np.arange(leaves), np.arange(leaves), np.empty((len(links), 2), np.int64)
     for link in range(len(links)):
         a, b = find_owner(owner, np.int64(links[link, 0])), find_owner(owner, np.int64(links[link, 1]))
         children[link, 0], children[link, 1] = group[a], group[b]
-        owner[a], group[b] = b, basins + link
+        owner[a], group[b] = b, leaves + link
     return children
 
 
 @kernel
 def totals(children: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The basins' values, and then their sum in each group."""
+    """The leaves' values, and then their sum in each group."""
     sums = np.empty(len(values) + len(children))
     for group in range(len(sums)):
         link = group - len(values)
@@ -47,9 +71,9 @@ def totals(children: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def components(links: np.ndarray, kept: np.ndarray, basins: int) -> np.ndarray:
-    """A number for each basin, the same for those that the kept links connect."""
-    owner = np.arange(basins)
+def components(links: np.ndarray, kept: np.ndarray, leaves: int) -> np.ndarray:
+    """A number for each leaf, the same for those that the kept links connect."""
+    owner = np.arange(leaves)
     for link in range(len(links)):
         if kept[link]:
             owner[find_owner(owner, np.int64(links[link, 0]))] = find_owner(owner, np.int64(links[link, 1]))

@@ -5,15 +5,17 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from peakline_engine.methods.auto.basins import find_basins
-from peakline_engine.methods.auto.cutting import cut, linkage
-from peakline_engine.methods.auto.growing import judge, refine, survey
-from peakline_engine.methods.auto.hierarchy import Hierarchy
+from peakline_engine.kernels.jit import kernel
+from peakline_engine.methods.auto.cutting import Cuts
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, PER_DOUBLING, Hierarchy
+from peakline_engine.methods.auto.levels import MOST_LEVELS
+from peakline_engine.methods.auto.views import grow, grow_from_rows
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.shared.noise import sparseness, too_sparse
 from peakline_engine.methods.shared.options import MinClusterSize
-from peakline_engine.methods.shared.rule import Rule, fitted_rows, fitted_rule
+from peakline_engine.methods.shared.rule import Rule, fitted_rule
 from peakline_engine.neighbours.graph import Graph
+from peakline_engine.runtime.errors import InvalidInput
 from peakline_engine.runtime.runner import Runner
 
 _DOUBT_PER_SPARSENESS = 3  # a row at the limit of noise has half its confidence
@@ -26,6 +28,12 @@ class Auto(Method):
 
     min_cluster_size: MinClusterSize = None
     resolution: float | None = Field(None, ge=0.001, le=1000, description="Higher gives more clusters; 1 by default.")
+    level: int | None = Field(
+        None,
+        ge=-MOST_LEVELS,
+        lt=MOST_LEVELS,
+        description="The position of one of the result's levels: 0 is the coarsest, and -1 the finest.",
+    )
     max_link_distance: float | None = Field(
         None, gt=0, description="Rows farther apart are never linked. In metres under haversine."
     )
@@ -33,9 +41,10 @@ class Auto(Method):
 
     @model_validator(mode="after")
     def _count_has_one_source(self) -> Self:
-        for option in ("resolution", "max_link_distance"):
-            if self.n_clusters and getattr(self, option):
-                raise ValueError(f"n_clusters conflicts with {option}: give only one of them")
+        rivals = [("n_clusters", "resolution"), ("n_clusters", "max_link_distance")]
+        for one, other in [*rivals, ("level", "n_clusters"), ("level", "resolution")]:
+            if getattr(self, one) is not None and getattr(self, other) is not None:
+                raise ValueError(f"{one} conflicts with {other}: give only one of them")
         return self
 
     def link_limit(self) -> float | None:
@@ -54,28 +63,95 @@ class Auto(Method):
         return rows * self.neighbour_count(rows, columns) * per_tie
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:
-        order, rule = fitted_rows("order"), fitted_rule("evidence")
         reach = graph.space.length(self.max_link_distance) if self.max_link_distance else np.inf
-        found = survey(graph, find_basins(graph, reach, runner), order, runner)
-        tree = refine(found, graph, rule, fitted_rule("noise"), runner)
-        if np.count_nonzero(tree.rows) < (self.n_clusters or 1):
-            tree = judge(survey(graph, find_basins(graph, reach, runner, climb=False), order, runner), rule, runner)
-        return self.cut(tree._asdict(), graph.weights)
+        hierarchy = grow(graph, reach, runner)
+        if np.count_nonzero(hierarchy.rows) < (self.n_clusters or 1):
+            hierarchy = grow_from_rows(graph, reach, runner)
+        return self.cut(hierarchy._asdict(), graph.weights)
 
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
         return self.partition(Hierarchy(**hierarchy), weights, fitted_rule("noise"))
 
     def partition(self, tree: Hierarchy, weights: np.ndarray, noise_rule: Rule) -> Partition:
-        masses = np.bincount(tree.basin, weights, len(tree.rows)) if self.min_cluster_size else None
+        sizes = tree.rows
+        if self.min_cluster_size:
+            sizes = np.bincount(tree.leaf, weights * (tree.aside <= 0), len(tree.rows))
+        plain = self._cuts(tree, sizes)
+        last = self._cuts(tree, sizes * tree.tight, among_tight=True) if tree.tight.any() else plain
+        levels = [*(plain.count_at(bar) for bar in tree.bars[:-1]), last.count_at(tree.bars[-1])]
+        cuts, count, level = self._choose(tree, plain, last, levels)
+        cluster = cuts.clusters(count)
+        labels, left_out = cluster.take(tree.leaf), cuts.stray.take(tree.leaf)
+        if cuts is last and tree.tight.any():  # a tight group's rows are members, however sparse it lies
+            noise = left_out & bool(self.noise_sensitivity or self.min_cluster_size)
+            confidence = _agreement(labels, tree.nearby, cluster, 1)
+        else:
+            sparse = _sparseness(tree, labels, noise_rule)
+            noise = too_sparse(sparse, self.noise_sensitivity)
+            noise |= left_out & bool(self.noise_sensitivity or self.max_link_distance)
+            agreement = _agreement(labels, tree.nearby, cluster, tree.nearby.shape[1])
+            confidence = agreement / (1 + np.exp(_DOUBT_PER_SPARSENESS * sparse))
+        linkage = cuts.among(cluster, count).linkage()
+        return Partition(
+            labels, noise, confidence=confidence, linkage=linkage, hierarchy=tree._asdict(), levels=levels, level=level
+        )
+
+    def _cuts(self, tree: Hierarchy, sizes: np.ndarray, among_tight: bool = False) -> Cuts:
+        least = self.min_cluster_size * (1 - 1e-9) if self.min_cluster_size else 1e-300
+        if among_tight:
+            return Cuts.of(tree.links, tree.strengths, sizes, least, least, tree.bars[-1])
         # A small island beyond the link limit may join no cluster. So it is noise, or else a cluster of its own.
-        every_island = bool(self.max_link_distance) and not (self.noise_sensitivity or self.min_cluster_size)
-        made = cut(tree, self.n_clusters, self.resolution or 1.0, masses, self.min_cluster_size or 0.0, every_island)
-        labels = made.cluster.take(tree.basin)
-        sparse = sparseness(tree.density, float(tree.dimension[0]), labels, noise_rule)
-        noise = too_sparse(sparse, self.noise_sensitivity)
-        if (self.noise_sensitivity or self.max_link_distance) and made.stray.any():
-            noise |= made.stray.take(tree.basin)
-        against = np.where(made.cluster.take(tree.rival) == labels, 0, 1 - tree.share)
-        # The root lets a few rival votes count, and keeps a tied vote at a half.
-        confidence = (1 - np.sqrt(against / 2)) / (1 + np.exp(_DOUBT_PER_SPARSENESS * sparse))
-        return Partition(labels, noise, confidence=confidence, linkage=linkage(tree, made), hierarchy=tree._asdict())
+        every_island = self.max_link_distance and not self.noise_sensitivity
+        least_island = least if self.min_cluster_size or every_island else FEWEST_ROWS
+        return Cuts.of(tree.links, tree.strengths, sizes, least, least_island)
+
+    def _choose(self, tree: Hierarchy, plain: Cuts, last: Cuts, levels: list[int]) -> tuple[Cuts, int, int | None]:
+        """The cuts to take from, the count of clusters, and the position of the level that this is, if any."""
+        default, finest = int(tree.default[0]), len(levels) - 1
+        if not self.n_clusters and self.resolution in (None, 1):
+            if self.level is not None and not -len(levels) <= self.level < len(levels):
+                raise InvalidInput(
+                    "INVALID_OPTION",
+                    f"level is {self.level}, but the levels here have {levels} clusters: count from 0 or -1",
+                )
+            level = default if self.level is None else self.level % len(levels)
+            return last if level == finest else plain, levels[level], level
+        # Where tight groups are the default, the rows between them stay noise up to the level before.
+        before = levels[-2] if finest else 0
+        if count := self.n_clusters:
+            named = levels.index(count) if count in levels else None
+            if named == finest or (default == finest and before < count <= last.most):
+                return last, count, named
+            if count > plain.most and not self.min_cluster_size:
+                plain = Cuts.of(tree.links, tree.strengths, tree.rows)
+            if count > plain.most:
+                remedy = "lower it or min_cluster_size" if self.min_cluster_size else "start a new job with it"
+                raise InvalidInput(
+                    "INVALID_OPTION", f"n_clusters is {count}, but {plain.most} is the most here: {remedy}"
+                )
+            return plain, count, named
+        bar = tree.bars[default] - PER_DOUBLING * np.log2(self.resolution or 1)
+        cuts = last if default == finest and (not finest or bar < tree.bars[-2]) else plain
+        return cuts, cuts.count_at(bar), None
+
+
+def _sparseness(tree: Hierarchy, labels: np.ndarray, rule: Rule) -> np.ndarray:
+    """Rows that are set aside have no say in their cluster's limit of noise."""
+    dimension, counted = float(tree.dimension[0]), tree.aside <= 0
+    if counted.all():
+        return np.maximum(sparseness(tree.density, dimension, labels, rule), tree.aside)
+    sparse = tree.aside.copy()
+    sparse[counted] = np.maximum(sparseness(tree.density[counted], dimension, labels[counted], rule), sparse[counted])
+    return sparse
+
+
+@kernel
+def _agreement(labels: np.ndarray, nearby: np.ndarray, cluster: np.ndarray, count: int) -> np.ndarray:
+    """From 1 where a row's first `count` nearby leaves are all in its cluster. The root lets a few others count."""
+    shares, steps = np.empty(len(labels), np.float32), 1 - np.sqrt(np.arange(count + 1) / (2 * count))
+    for row, label in enumerate(labels):
+        against = 0
+        for place in range(count):
+            against += cluster[np.uint32(nearby[row, place])] != label
+        shares[row] = steps[against]
+    return shares

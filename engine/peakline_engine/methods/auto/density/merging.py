@@ -1,4 +1,4 @@
-"""Step 3: merge the two touching groups that look least separate, again and again."""
+"""Merge the two touching groups that look least separate, again and again."""
 
 import heapq
 from typing import NamedTuple
@@ -7,9 +7,9 @@ import numpy as np
 
 from peakline_engine.kernels.grouping import group_rows
 from peakline_engine.kernels.jit import inlined, kernel
-from peakline_engine.methods.auto.borders import MOMENT, ROWS, SQUARE, VOLUME, Borders
+from peakline_engine.methods.auto.density.borders import MOMENT, ROWS, SQUARE, VOLUME, Borders
+from peakline_engine.methods.auto.density.touching import Lists, join_lists, list_borders, touching
 from peakline_engine.methods.auto.hierarchy import components
-from peakline_engine.methods.auto.touching import Lists, join_lists, list_borders, touching
 from peakline_engine.runtime.runner import Runner
 
 _CORE, _WIDTH, _LOG_WIDTH, _LOG_VOLUME, _LOG_ROWS, _CHANCE = range(SQUARE + 1, SQUARE + 7)

@@ -1,4 +1,4 @@
-"""Step 1: let each row climb along its ties to a density peak. The rows of a peak are its basin."""
+"""Let each row climb along its ties to a density peak. The rows of a peak are its basin."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from peakline_engine.kernels.grouping import group_rows
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.kernels.union_find import number_owners
-from peakline_engine.methods.auto.ties import weigh_ties
+from peakline_engine.methods.auto.density.ties import weigh_ties
 from peakline_engine.methods.shared.density import log_density
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
@@ -32,7 +32,7 @@ def find_basins(graph: Graph, reach: float, runner: Runner, climb: bool = True) 
     rows, own = len(graph), log_density(graph, runner)
     usual = np.sort(own[:: 1 + rows // 256])
     own = np.clip(own - usual[len(usual) // 2], -_DENSITY_RANGE, _DENSITY_RANGE)
-    with runner.until(0.4):
+    with runner.until(0.35):
         ties, density = weigh_ties(graph, own, reach, runner)
     # Fewer choices give smaller basins, which stray less across the close borders of many dimensions.
     nearest = min(4 if graph.dimension < 3 else 2, max(1, graph.neighbours.shape[1] // 3)) * climb

@@ -3,8 +3,8 @@
 import numpy as np
 
 from peakline_engine.kernels.jit import kernel
-from peakline_engine.methods.auto.borders import COUNT, NEAR, OUTWARD, ROWS, TIE, VOLUME, Borders
-from peakline_engine.methods.auto.merging import basin_width, merged_width
+from peakline_engine.methods.auto.density.borders import COUNT, NEAR, OUTWARD, ROWS, TIE, VOLUME, Borders
+from peakline_engine.methods.auto.density.merging import basin_width, merged_width
 
 
 @kernel

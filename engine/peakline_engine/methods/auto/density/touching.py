@@ -7,7 +7,7 @@ import numpy as np
 from peakline_engine.kernels.jit import inlined, kernel
 from peakline_engine.kernels.selection import uint
 from peakline_engine.kernels.union_find import find_owner
-from peakline_engine.methods.auto.borders import FLOOR, TIE, Borders
+from peakline_engine.methods.auto.density.borders import FLOOR, TIE, Borders
 
 
 class Lists(NamedTuple):

@@ -1,10 +1,10 @@
-"""Step 4, from samples: the shape of a merge's sides, and how their rows lie along the line between their means."""
+"""Measures from samples: the shape of a merge's sides, and how their rows lie along the line between their means."""
 
 import numpy as np
 
 from peakline_engine.kernels.jit import kernel, summing_kernel
 from peakline_engine.kernels.simd import SIMD_WIDTH, prefetch
-from peakline_engine.methods.auto.basins import Basins
+from peakline_engine.methods.auto.density.basins import Basins
 from peakline_engine.methods.auto.hierarchy import totals
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.prepare.space import Arrays, offset_from

@@ -1,4 +1,4 @@
-"""Step 2: sum up each basin and each border between two. The sums add up when basins merge."""
+"""Sum up each basin and each border between two. The sums add up when basins merge."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.kernels.selection import uint
-from peakline_engine.methods.auto.basins import Basins
+from peakline_engine.methods.auto.density.basins import Basins
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner, block_ranges, block_size
 
@@ -28,7 +28,7 @@ def find_borders(graph: Graph, basins: Basins, runner: Runner) -> Borders:
     runner.blocks(_pack_far_ends, rows, graph.distances, basins.density, far_ends, size=65536)
     tables = (graph.neighbours, graph.distances, basins, far_ends, inside)
     ends, across = bytearray(), bytearray()  # they grow in place, where joining the blocks would hold them twice
-    with runner.until(0.6):
+    with runner.until(0.5):
         for block in runner.each(
             lambda bounds: _sum(*bounds, *tables), block_ranges(count, block_size(count, 32, max(256, count // 64)))
         ):

@@ -1,11 +1,11 @@
-"""Step 4: measure how separate the two sides of each merge are. "small" and "large" name the sides."""
+"""Measure how separate the two sides of each merge are. "small" and "large" name the sides."""
 
 import numpy as np
 from numpy import arcsinh, log
 
 from peakline_engine.kernels.jit import inlined, kernel
-from peakline_engine.methods.auto.basins import Basins
-from peakline_engine.methods.auto.borders import (
+from peakline_engine.methods.auto.density.basins import Basins
+from peakline_engine.methods.auto.density.borders import (
     CLOSEST,
     COUNT,
     FLOOR,
@@ -24,9 +24,9 @@ from peakline_engine.methods.auto.borders import (
     VOLUME,
     Borders,
 )  # fmt: skip
-from peakline_engine.methods.auto.merging import core_density
-from peakline_engine.methods.auto.profiles import PROFILE_NAMES, profile
-from peakline_engine.methods.auto.sides import sum_merges
+from peakline_engine.methods.auto.density.merging import core_density
+from peakline_engine.methods.auto.density.profiles import PROFILE_NAMES, profile
+from peakline_engine.methods.auto.density.sides import sum_merges
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 

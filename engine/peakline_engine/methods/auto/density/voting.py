@@ -1,9 +1,8 @@
-"""Step 6: smooth the jagged borders of basins, by letting the rows between clusters vote."""
+"""Smooth the jagged borders of basins, by letting the rows between clusters vote."""
 
 import numpy as np
 
 from peakline_engine.kernels.jit import kernel
-from peakline_engine.methods.auto.hierarchy import Hierarchy
 from peakline_engine.runtime.runner import Runner, block_size
 
 _MOST_ROUNDS = 10
@@ -11,21 +10,21 @@ _SETTLED = 0.002  # a change of share
 
 
 def vote(
-    tree: Hierarchy, cluster: np.ndarray, ends: np.ndarray, neighbours: np.ndarray, ties: np.ndarray, runner: Runner
-) -> Hierarchy:
-    """Votes spread along the ties. A row that changes its cluster moves to a neighbour's basin."""
+    home: np.ndarray, cluster: np.ndarray, ends: np.ndarray, neighbours: np.ndarray, ties: np.ndarray, runner: Runner
+) -> np.ndarray:
+    """Each row's basin once votes have spread along the ties. One that changes its cluster moves to a neighbour's."""
     disputed = np.zeros(len(cluster), bool)
     disputed[ends[np.not_equal(*cluster[ends.T])]] = True
-    voters = np.flatnonzero(disputed.take(tree.basin))
-    basin, rival, share = state = tree.basin.copy(), tree.basin.copy(), np.ones(len(tree.basin), np.float32)
-    tables = (neighbours, ties, cluster, int(cluster.max()) + 1, tree.basin)
+    voters = np.flatnonzero(disputed.take(home))
+    state = home.copy(), home.copy(), np.ones(len(home), np.float32)  # each row's basin, its rival, and its share
+    tables = (neighbours, ties, cluster, int(cluster.max()) + 1, home)
     for _ in range(_MOST_ROUNDS):
         if not len(voters):
             break
         outcome = np.empty(len(voters), np.int32), np.empty(len(voters), np.int32), np.empty(len(voters), np.float32)
         runner.blocks(_poll, len(voters), voters, *tables, *state, *outcome, size=block_size(len(voters), 512))
-        voters = _record(voters, tree.basin, cluster, *state, *outcome)
-    return tree._replace(basin=basin, rival=rival, share=share, rows=np.bincount(basin, minlength=len(cluster)) * 1.0)
+        voters = _record(voters, home, cluster, *state, *outcome)
+    return state[0]
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""The density view: basins around peaks, merged where no real valley or neck parts them."""
