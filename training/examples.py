@@ -11,9 +11,10 @@ from peakline_engine.methods.auto.density.basins import find_basins
 from peakline_engine.methods.auto.density.measures import NAMES
 from peakline_engine.methods.auto.density.pooling import strongest
 from peakline_engine.methods.auto.density.tree import Survey, judge, refine, smooth, survey
+from peakline_engine.methods.auto.growing import hierarchy_of
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, branches, totals
-from peakline_engine.methods.auto.views import density_hierarchy
 from peakline_engine.methods.base import Partition
+from peakline_engine.methods.shared.density import log_density
 from peakline_engine.methods.shared.rule import Rule
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.pipeline import fit
@@ -35,7 +36,7 @@ class Surveyed(NamedTuple):
         return cluster[tree.leaf]
 
     def score(self, evidence: Rule, noise: Rule, runner: Runner) -> float:
-        tree = density_hierarchy(self.graph, *refine(self.survey, self.graph, evidence, noise, runner), runner)
+        tree = hierarchy_of(self.graph, *refine(self.survey, self.graph, evidence, runner), runner)
         found = Auto().partition(tree, self.graph.weights, noise)
         return score(self.data, np.where(found.noise, -1, found.labels)[self.point_of])
 
@@ -67,7 +68,12 @@ def graph_of(data: Labelled, runner: Runner) -> tuple[np.ndarray, Graph]:
 
 def surveyed(data: Labelled, order: dict[str, np.ndarray], runner: Runner) -> Surveyed:
     point_of, graph = graph_of(data, runner)
-    return Surveyed(data, point_of, graph, survey(graph, find_basins(graph, np.inf, runner), order, runner))
+    return Surveyed(
+        data,
+        point_of,
+        graph,
+        survey(graph, find_basins(graph, log_density(graph, runner), np.inf, runner), order, runner),
+    )
 
 
 def example(found: Surveyed) -> Example:

@@ -107,7 +107,7 @@ def test_small_groups_beyond_the_link_limit_join_no_cluster(client):
 def test_a_link_limit_suits_neighbours_that_are_found_one_way_only():
     points = blobs(8 * np.random.default_rng(1).normal(size=(20, 40)), 250)
     model = fit(points, parse_options({"max_link_distance": 6, "search": "approximate"}), Runner())
-    assert np.isfinite(model.hierarchy["evidence"]).all()
+    assert np.isfinite(model.hierarchy["strengths"]).all()
 
 
 @pytest.mark.parametrize("other", ["resolution", "max_link_distance"])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakline_engine.methods.auto.hierarchy import LIMIT, branches, components, smaller_sides, totals
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, Tree, branches, components, smaller_sides, totals
 
 
 class Cuts(NamedTuple):
@@ -61,3 +61,13 @@ class Cuts(NamedTuple):
         count = len(self.stray)
         children = branches(self.links, count)
         return np.column_stack([children, np.logaddexp(0, self.strengths), totals(children, np.ones(count))[count:]])
+
+
+def plain_cuts(tree: Tree) -> Cuts:
+    return Cuts.of(tree.links, tree.strengths, tree.rows, least_island=FEWEST_ROWS)
+
+
+def own_labels(tree: Tree) -> np.ndarray:
+    """Each row's cluster where the links above 0 break."""
+    cuts = plain_cuts(tree)
+    return cuts.clusters(cuts.count_at(0)).take(tree.leaf)

@@ -5,88 +5,102 @@ from typing import NamedTuple
 import numpy as np
 
 from peakline_engine.kernels.jit import kernel
-from peakline_engine.methods.auto.cutting import Cuts
-from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, Tree
-from peakline_engine.methods.auto.silhouette import FAINT_SILHOUETTE, Silhouettes, sample_rows
+from peakline_engine.methods.auto.cutting import Cuts, plain_cuts
+from peakline_engine.methods.auto.hierarchy import PER_DOUBLING, Tree
+from peakline_engine.methods.auto.silhouette import FAINT_SILHOUETTE, PLAIN_SILHOUETTE, Silhouettes, sample_rows
 from peakline_engine.prepare.space import Space
 from peakline_engine.runtime.runner import Runner
 
 MOST_LEVELS = 5
 _MOST_CLUSTERS = 2048  # of a level that is chosen by its silhouette
 _COUNTS = np.unique(np.geomspace(2, _MOST_CLUSTERS, 40).round().astype(int))
-_WIDEST_GAPS = 6  # between strengths; the counts there are tried too
-_WIDE_GAP = 2.0
+_WIDEST_GAPS = 6  # between the strengths of links; the counts there are tried too
+_LASTING = 2.0  # the gap of a cut that lasts over many resolutions
 _SPACING = 1.4  # the least ratio between two levels' counts
-_NEARLY_AS_GOOD = 0.75  # of the default's silhouette
+_NEARLY_AS_GOOD = 0.1  # under the default's silhouette
 _DIP = 0.85  # the share of its silhouette that a peak must drop to
-_WELL_APART, _FEWEST_STRIPS = 0.6, 3
+_FEWEST_STRIPS = 3
 
 
 class View(NamedTuple):
-    """A tree whose links above 0 part the clusters that the view finds, and what else it knows of levels."""
+    """A tree whose links above 0 part the clusters that a view finds, and what else the view knows of levels."""
 
     tree: Tree
-    finest_bar: float  # of the levels that are chosen by silhouette
-    themes_bar: float | None = None  # of a coarser level that the view names
-    tight_bar: float | None = None  # of the last level
+    finest_bar: float = -PER_DOUBLING  # of the levels that are chosen by silhouette
+    themes_bar: float | None = None  # of a coarser level
+    tight_bar: float | None = None  # of the last level; 0 if the tight groups are the view's own clusters
     tight: np.ndarray | None = None  # whether each leaf lies in a tight group
-    least_share: float = _NEARLY_AS_GOOD  # of the default's silhouette, for a level that is no peak
 
 
-def choose_levels(space: Space, view: View, runner: Runner) -> tuple[np.ndarray, int]:
-    """The bars of the levels, coarse to fine, and the default's position.
+class _Tried(NamedTuple):
+    """Some cuts of a tree, coarse to fine."""
 
-    A cut is supported if its silhouette peaks there, or is nearly as good as the default's.
-    """
-    tree = view.tree
-    cuts = Cuts.of(tree.links, tree.strengths, tree.rows, least_island=FEWEST_ROWS)
+    counts: np.ndarray
+    silhouettes: np.ndarray
+    effective_counts: np.ndarray
+    lasting: np.ndarray
+
+    def place(self, count: int) -> int:
+        return min(int(np.searchsorted(self.counts, count)), len(self.counts) - 1)
+
+    def differ(self, count: int, other: int) -> bool:
+        """A few far rows more or less make no other level, so the effective counts must differ too."""
+        a, b = (self.effective_counts[self.place(n)] if n <= self.counts[-1] else n for n in (count, other))
+        return max(count / other, other / count) >= _SPACING and max(a / b, b / a) >= _SPACING
+
+
+def choose_levels(space: Space, view: View, runner: Runner) -> tuple[np.ndarray, int, np.ndarray]:
+    """The bars of the levels, coarse to fine, the default's position, and the leaves in a last level's tight groups."""
+    tree, cuts = view.tree, plain_cuts(view.tree)
     own, finest = cuts.count_at(0), min(cuts.count_at(view.finest_bar), _MOST_CLUSTERS)
-    chosen = {own: 0.0}
+    bars, tight = {own: 0.0}, np.zeros(len(tree.rows), bool)
     if view.tight is not None and view.tight_bar is not None:
         # Rows outside tight groups make no clusters at that level, so it has fewer than its bar suggests.
         groups = Cuts.of(tree.links, tree.strengths, tree.rows * view.tight).count_at(view.tight_bar)
         own = own if view.tight_bar else groups
-        chosen, finest = {own: 0.0, groups: view.tight_bar}, min(finest, groups)
+        if groups > own or not view.tight_bar:
+            bars, tight, finest = {own: 0.0, groups: view.tight_bar}, view.tight, min(finest, groups)
     if view.themes_bar is not None and 1 < (themes := cuts.count_at(view.themes_bar)) <= own / _SPACING:
-        chosen[themes] = view.themes_bar
-    if own == 1:
-        return _in_order(chosen, own)
-    gaps = -np.diff(tree.strengths[cuts.breakable[:finest]])
-    widest = np.argsort(-gaps, kind="stable")[:_WIDEST_GAPS]
-    counts = np.union1d(_COUNTS, [own, finest, *(2 + widest)])
-    counts = counts[counts <= finest]
-    scores, effective = _measure(space, tree, cuts, counts, runner)
-    at_own = scores[np.searchsorted(counts, min(own, finest))]
-
-    # Many strips that lie closer together than they are long, like the lines of a scan, are one thing's texture.
-    whole = scores * (counts * _FEWEST_STRIPS <= own) * (effective >= _SPACING)
-    if view.tight is None and at_own < FAINT_SILHOUETTE and whole.max() > _WELL_APART:
-        own, at_own = int(counts[whole.argmax()]), whole.max()
-        chosen[own] = cuts.bar_for(own)
-
-    def differs(place: int, count: int) -> bool:
-        """A few far rows more or less make no other level."""
-        other = effective[np.searchsorted(counts, count)] if count <= finest else count
-        ratios = counts[place] / count, effective[place] / other
-        return all(max(ratio, 1 / ratio) >= _SPACING for ratio in ratios)
-
-    lasting = (counts[:, None] == 2 + widest[gaps[widest] > _WIDE_GAP][:2]).any(axis=1)
-    peaks = (_peaks(scores) | lasting) & (scores > FAINT_SILHOUETTE)
-    supported = (scores > 0) & (effective >= _SPACING) & (peaks | (scores >= view.least_share * at_own))
-    ranked = [
-        place for place in np.lexsort((np.abs(np.log(counts / own)), ~peaks, ~(peaks & lasting))) if supported[place]
-    ]
-    sides = [iter([place for place in ranked if (counts[place] > own) == finer]) for finer in (True, False)]
-    for side in sides * MOST_LEVELS:
-        place = next((place for place in side if all(differs(place, count) for count in chosen)), None)
-        if place is not None and len(chosen) < MOST_LEVELS:
-            chosen[int(counts[place])] = cuts.bar_for(counts[place])
-    return _in_order(chosen, own)
-
-
-def _in_order(bars: dict[int, float], default: int) -> tuple[np.ndarray, int]:
+        bars[themes] = view.themes_bar
+    if own > 1:
+        tried = _try_cuts(space, tree, cuts, own, finest, runner)
+        own = own if tight.any() else _whole_things(tried, own)
+        bars.setdefault(own, cuts.bar_for(own))
+        for count in _supported(tried, own):
+            if len(bars) < MOST_LEVELS and all(tried.differ(count, other) for other in bars):
+                bars[count] = cuts.bar_for(count)
     counts = sorted(bars)
-    return np.array([bars[count] for count in counts]), counts.index(default)
+    return np.array([bars[count] for count in counts]), counts.index(own), tight
+
+
+def _try_cuts(space: Space, tree: Tree, cuts: Cuts, own: int, finest: int, runner: Runner) -> _Tried:
+    gaps = -np.diff(tree.strengths[cuts.breakable[:finest]])  # the first is the one at two clusters
+    widest = np.argsort(-gaps, kind="stable")[:_WIDEST_GAPS]
+    counts = np.array(sorted(count for count in {*_COUNTS, own, finest, *(2 + widest)} if count <= finest))
+    cluster = cuts.clusters(finest)
+    silhouettes = Silhouettes(space, cluster.take(tree.leaf), sample_rows(space), runner)
+    coarser = map(cuts.among(cluster, finest).clusters, counts)
+    scores = np.array([(silhouettes.of(one), silhouettes.effective_count(one)) for one in coarser]).T.copy()
+    lasting = (counts[:, None] == 2 + widest[gaps[widest] > _LASTING][:2]).any(axis=1)
+    return _Tried(counts, scores[0], scores[1], lasting)
+
+
+def _whole_things(tried: _Tried, own: int) -> int:
+    """The default count. Strips that lie closer than they are long, like a scan's lines, are one thing's texture."""
+    whole = tried.silhouettes * (tried.counts * _FEWEST_STRIPS <= own) * (tried.effective_counts >= _SPACING)
+    texture = tried.silhouettes[tried.place(own)] < FAINT_SILHOUETTE and whole.max() > PLAIN_SILHOUETTE
+    return int(tried.counts[whole.argmax()]) if texture else own
+
+
+def _supported(tried: _Tried, own: int) -> list[int]:
+    """The counts whose silhouette peaks, or is nearly as good as the default's. Peaks come first, and then the others
+    from the default outwards, so that finer and coarser ones take turns.
+    """
+    counts, scores, effective, lasting = tried
+    peaks = (_peaks(scores) | lasting) & (scores > FAINT_SILHOUETTE)
+    good = peaks | (scores >= max(scores[tried.place(own)] - _NEARLY_AS_GOOD, 0))
+    order = np.lexsort((np.abs(np.log(counts / own)), ~peaks, ~(peaks & lasting)))
+    return counts[order[(good & (effective >= _SPACING))[order]]].tolist()
 
 
 @kernel
@@ -99,11 +113,3 @@ def _peaks(scores: np.ndarray) -> np.ndarray:
                 break
             peaks[place] |= later < _DIP * score
     return peaks
-
-
-def _measure(space: Space, tree: Tree, cuts: Cuts, counts: np.ndarray, runner: Runner) -> np.ndarray:
-    """The silhouette of the cut at each count, and its effective count."""
-    finest = cuts.clusters(counts[-1])
-    silhouettes = Silhouettes(space, finest.take(tree.leaf), sample_rows(space), runner)
-    clusters = map(cuts.among(finest, counts[-1]).clusters, counts)
-    return np.array([(silhouettes.of(cluster), silhouettes.effective_count(cluster)) for cluster in clusters]).T

@@ -7,9 +7,9 @@ from pydantic import Field, model_validator
 
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.cutting import Cuts
+from peakline_engine.methods.auto.growing import grow
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, PER_DOUBLING, Hierarchy
 from peakline_engine.methods.auto.levels import MOST_LEVELS
-from peakline_engine.methods.auto.views import grow, grow_from_rows
 from peakline_engine.methods.base import Method, Partition
 from peakline_engine.methods.shared.noise import sparseness, too_sparse
 from peakline_engine.methods.shared.options import MinClusterSize
@@ -64,10 +64,7 @@ class Auto(Method):
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:
         reach = graph.space.length(self.max_link_distance) if self.max_link_distance else np.inf
-        hierarchy = grow(graph, reach, runner)
-        if np.count_nonzero(hierarchy.rows) < (self.n_clusters or 1):
-            hierarchy = grow_from_rows(graph, reach, runner)
-        return self.cut(hierarchy._asdict(), graph.weights)
+        return self.cut(grow(graph, reach, self.n_clusters or 1, runner)._asdict(), graph.weights)
 
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
         return self.partition(Hierarchy(**hierarchy), weights, fitted_rule("noise"))

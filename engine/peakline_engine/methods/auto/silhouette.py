@@ -8,6 +8,7 @@ from peakline_engine.prepare.space import Arrays, Space, locate
 from peakline_engine.runtime.runner import Runner
 
 FAINT_SILHOUETTE = 0.1  # under this, clusters in few dimensions lie no better apart than chance would have them
+PLAIN_SILHOUETTE = 0.55  # clusters this far apart need no second opinion
 
 _MOST_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN = 1024, 128  # silhouettes of wide rows are small, so they need more
 _MOST_MOMENT_ROWS = 65536  # over all groups
@@ -63,8 +64,8 @@ class Silhouettes:
         return float(1 - within.sum() / overall.sum())
 
 
-def silhouette(space: Space, labels: np.ndarray, sample: np.ndarray, runner: Runner) -> float:
-    silhouettes = Silhouettes(space, labels, sample, runner)
+def silhouette(space: Space, labels: np.ndarray, runner: Runner, sample: np.ndarray | None = None) -> float:
+    silhouettes = Silhouettes(space, labels, sample_rows(space) if sample is None else sample, runner)
     return silhouettes.of(np.arange(silhouettes.groups, dtype=np.int32))
 
 

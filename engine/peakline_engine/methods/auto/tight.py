@@ -15,7 +15,7 @@ _SURPRISE, _PAIR_SURPRISE = 1.2, 2.0  # in few dimensions, chance makes wide gap
 _COVERED, _CLEAR = 0.95, 0.2  # a share of a node's rows, and their tightness
 _LARGEST_SHARE = 0.8  # or all rows but an outlier would be a group
 _LEAST_JUMPING, _SAMPLE_ROWS = 0.15, 512
-_FEWEST_COPIES = 4  # of a pattern
+_MOST_PATTERNS, _FEWEST_COPIES = 128, 4
 
 
 class Tight(NamedTuple):
@@ -53,7 +53,7 @@ def tight_groups(graph: Graph, runner: Runner) -> Tight | None:
 def patterns(graph: Graph, tight: Tight | None) -> Tight | None:
     """A few rows that each come very often are groups by themselves, unless nearly all lie in tight groups."""
     rows, least = len(graph), max(len(graph), _FEWEST_COPIES)
-    if np.count_nonzero(graph.weights >= least) <= rows / 2 or _on_lattice(graph):
+    if rows > _MOST_PATTERNS or np.count_nonzero(graph.weights >= least) <= rows / 2 or _on_lattice(graph):
         return None
     if tight and np.count_nonzero(np.bincount(tight.group)[tight.group] > 1) > 0.75 * rows:
         return Tight(tight.group, tight.member | (graph.weights >= _FEWEST_COPIES), 1.0)

@@ -28,7 +28,7 @@ def sparseness(density: np.ndarray, dimension: float, labels: np.ndarray, rule: 
     own = spread_of(density, labels)
     drops, measures = measure_clusters(density, dimension, labels, own)
     scaled = np.copysign(np.log(np.abs(drops) + np.sqrt(drops * drops + 1)), drops)  # arcsinh, five times as fast
-    limits, _ = _guarded(rule(measures), own, dimension)
+    limits = _guarded(rule(measures), own, dimension)
     flagged = np.bincount(labels[scaled > limits.take(labels)], minlength=len(limits))
     return scaled - _past_own_tails(limits, own, flagged).take(labels)
 
@@ -38,18 +38,10 @@ def too_sparse(sparseness: np.ndarray, sensitivity: float) -> np.ndarray:
     return sparseness > (-np.log(sensitivity) if sensitivity else np.inf)
 
 
-def background(density: np.ndarray, dimension: float, labels: np.ndarray, rule: Rule) -> np.ndarray:
-    """The clusters that are noise as a whole."""
-    own = spread_of(density, labels)
-    if own.usual - own.median.min() <= _BACKGROUND_GAP:
-        return np.zeros(len(own.sizes), bool)
-    return _guarded(rule(measure_clusters(density, dimension, labels, own)[1]), own, dimension)[1]
-
-
 @kernel
-def _guarded(fitted: np.ndarray, own: Spread, dimension: float) -> tuple[np.ndarray, np.ndarray]:
-    """The rule's limits held to what is plausible, and which clusters are background. Under 0, most rows are noise."""
-    limits, is_background = fitted.astype(np.float32), np.zeros(len(fitted), np.bool_)
+def _guarded(fitted: np.ndarray, own: Spread, dimension: float) -> np.ndarray:
+    """The rule's limits held to what is plausible. Under 0, most of a cluster's rows are noise."""
+    limits = fitted.astype(np.float32)
     lowest = min(max(0.1 * dimension, 0.5), 0.9)  # distances say less in many dimensions
     for cluster, median in enumerate(own.median):
         above, below = own.highest[cluster] - median, median - own.lowest[cluster]
@@ -57,9 +49,7 @@ def _guarded(fitted: np.ndarray, own: Spread, dimension: float) -> tuple[np.ndar
             limits[cluster] = min(max(fitted[cluster], lowest), _HIGHEST_LIMIT)
         elif above > max(4 * below, np.log(2)):  # a dense core that is the nearest cluster to more noise than itself
             limits[cluster] = np.arcsinh(-above / 4)
-        else:
-            is_background[cluster] = True
-    return limits, is_background
+    return limits
 
 
 @kernel

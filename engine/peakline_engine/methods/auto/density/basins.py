@@ -8,7 +8,6 @@ from peakline_engine.kernels.grouping import group_rows
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.kernels.union_find import number_owners
 from peakline_engine.methods.auto.density.ties import weigh_ties
-from peakline_engine.methods.shared.density import log_density
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
@@ -27,11 +26,11 @@ class Basins(NamedTuple):
     peaks: np.ndarray
 
 
-def find_basins(graph: Graph, reach: float, runner: Runner, climb: bool = True) -> Basins:
+def find_basins(graph: Graph, log_density: np.ndarray, reach: float, runner: Runner, climb: bool = True) -> Basins:
     """Rows farther apart than `reach` get no tie. Without `climb`, each row is a basin."""
-    rows, own = len(graph), log_density(graph, runner)
-    usual = np.sort(own[:: 1 + rows // 256])
-    own = np.clip(own - usual[len(usual) // 2], -_DENSITY_RANGE, _DENSITY_RANGE)
+    rows = len(graph)
+    usual = np.sort(log_density[:: 1 + rows // 256])
+    own = np.clip(log_density - usual[len(usual) // 2], -_DENSITY_RANGE, _DENSITY_RANGE)
     with runner.until(0.35):
         ties, density = weigh_ties(graph, own, reach, runner)
     # Fewer choices give smaller basins, which stray less across the close borders of many dimensions.

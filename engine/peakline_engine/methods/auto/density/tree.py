@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from peakline_engine.methods.auto.agglomeration import ward_links
-from peakline_engine.methods.auto.density.basins import Basins
+from peakline_engine.methods.auto.density.basins import Basins, find_basins
 from peakline_engine.methods.auto.density.borders import ROWS, Borders, find_borders
 from peakline_engine.methods.auto.density.measures import NAMES, measure
 from peakline_engine.methods.auto.density.merging import merge, merge_weights
 from peakline_engine.methods.auto.density.pooling import strongest
 from peakline_engine.methods.auto.density.voting import vote
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, Tree, branches, components, smaller_sides, untied
-from peakline_engine.methods.shared.noise import background, flag_noise
-from peakline_engine.methods.shared.rule import Rule
+from peakline_engine.methods.shared.noise import flag_noise
+from peakline_engine.methods.shared.rule import Rule, fitted_rows, fitted_rule
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
@@ -32,6 +32,18 @@ class Survey(NamedTuple):
     links: np.ndarray  # those of the merges, then those between islands
     measures: np.ndarray  # a row for each merge
     apart: np.ndarray  # the strength of the links between islands
+
+
+def density_tree(graph: Graph, density: np.ndarray, reach: float, runner: Runner) -> tuple[Tree, np.ndarray]:
+    """The tree over the basins of the rows' log `density`, and that density as the rule of noise reads it."""
+    found = survey(graph, find_basins(graph, density, reach, runner), fitted_rows("order"), runner)
+    return refine(found, graph, fitted_rule("evidence"), runner)
+
+
+def tree_of_rows(graph: Graph, density: np.ndarray, reach: float, runner: Runner) -> tuple[Tree, np.ndarray]:
+    """As `density_tree`, with a leaf for each row."""
+    found = survey(graph, find_basins(graph, density, reach, runner, climb=False), fitted_rows("order"), runner)
+    return judge(found, fitted_rule("evidence"), runner), found.basins.own_density
 
 
 def survey(graph: Graph, basins: Basins, order: dict[str, np.ndarray], runner: Runner) -> Survey:
@@ -77,12 +89,6 @@ def smooth(tree: Tree, graph: Graph, found: Survey, runner: Runner) -> tuple[Tre
     return tree._replace(leaf=leaf, rows=np.bincount(leaf, minlength=len(cluster)) * 1.0), cluster
 
 
-def without_sparse_clusters(tree: Tree, cluster: np.ndarray, found: Survey, rule: Rule) -> Tree:
-    """The tree in which the rows of clusters that are mostly noise count for nothing, so no cut keeps them."""
-    mostly_noise = background(found.basins.own_density, found.dimension, cluster.take(tree.leaf), rule)
-    return tree._replace(rows=tree.rows * ~mostly_noise.take(cluster, mode="clip"))
-
-
 def with_piles(tree: Tree, graph: Graph, cluster: np.ndarray, runner: Runner) -> tuple[Tree, np.ndarray]:
     """A pile is a row with many copies that would be noise without them. Each becomes an island. Also the piles."""
     weights = graph.weights
@@ -99,10 +105,10 @@ def with_piles(tree: Tree, graph: Graph, cluster: np.ndarray, runner: Runner) ->
     return Tree(links, strengths, rows, leaf), piles
 
 
-def refine(found: Survey, graph: Graph, evidence: Rule, noise: Rule, runner: Runner) -> tuple[Tree, np.ndarray]:
+def refine(found: Survey, graph: Graph, evidence: Rule, runner: Runner) -> tuple[Tree, np.ndarray]:
     """The finished tree, and each row's log density."""
     tree, cluster = smooth(judge(found, evidence, runner), graph, found, runner)
-    tree, piles = with_piles(without_sparse_clusters(tree, cluster, found, noise), graph, cluster, runner)
+    tree, piles = with_piles(tree, graph, cluster, runner)
     density = found.basins.own_density.copy()
     density[piles] = density.max()
     return tree, density
