@@ -49,7 +49,8 @@ async def serve_until_signalled(settings: Settings) -> None:
 def private_server() -> Iterator[str]:
     """The loopback address of a server on a thread of this process, with one worker that compiles on demand."""
     unguarded: dict[str, Any] = dict.fromkeys(("tls_cert", "tls_key", "tls_client_ca", "tokens_file"))
-    settings = Settings(host="127.0.0.1", port=0, metrics_port=0, workers=1, drain_seconds=0, **unguarded)
+    # A closed client's connection lingers for a moment, and gRPC prints a line if the server cuts it.
+    settings = Settings(host="127.0.0.1", port=0, metrics_port=0, workers=1, drain_seconds=5, **unguarded)
     address: Future[str] = Future()
     finished: Future[None] = Future()
 

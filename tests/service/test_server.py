@@ -2,6 +2,9 @@
 
 import re
 import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -85,3 +88,25 @@ def test_a_private_server_is_silent_and_leaves_nothing_even_after_an_error(capfd
         raise ZeroDivisionError
     assert set(psutil.Process().children()) == children
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_private_server_does_not_cut_a_connection_that_is_slow_to_close():
+    """gRPC's client prints a line when it is cut off. This caller hangs up only once it is asked to leave."""
+
+    def hear_until_asked_to_leave(connection):
+        heard = b""
+        with connection, suppress(TimeoutError):
+            while piece := connection.recv(4096):
+                heard += piece
+                if b"\x7f\xff\xff\xff\0\0\0\0" in heard:  # HTTP/2's graceful GOAWAY
+                    connection.settimeout(0.5)
+        return heard
+
+    with ThreadPoolExecutor(1) as thread, private_server() as address:
+        connection = socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2])))
+        settings, acknowledgement, ping = b"\0\0\0\4\0\0\0\0\0", b"\0\0\0\4\1\0\0\0\0", b"\0\0\x08\6\0\0\0\0\0"
+        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + settings + acknowledgement + ping + b"are you?")
+        while b"are you?" not in connection.recv(4096, socket.MSG_PEEK):
+            pass
+        heard = thread.submit(hear_until_asked_to_leave, connection)
+    assert b"Cancelling all calls" not in heard.result()
