@@ -7,14 +7,15 @@ from scipy.spatial import KDTree
 
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto import Auto
+from peakline_engine.methods.auto.cutting import own_labels
 from peakline_engine.methods.auto.density.basins import find_basins
 from peakline_engine.methods.auto.density.measures import NAMES
 from peakline_engine.methods.auto.density.pooling import strongest
 from peakline_engine.methods.auto.density.tree import Survey, judge, refine, smooth, survey
-from peakline_engine.methods.auto.growing import hierarchy_of
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, branches, totals
 from peakline_engine.methods.base import Partition
 from peakline_engine.methods.shared.density import log_density
+from peakline_engine.methods.shared.noise import sparseness
 from peakline_engine.methods.shared.rule import Rule
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.pipeline import fit
@@ -36,9 +37,10 @@ class Surveyed(NamedTuple):
         return cluster[tree.leaf]
 
     def score(self, evidence: Rule, noise: Rule, runner: Runner) -> float:
-        tree = hierarchy_of(self.graph, *refine(self.survey, self.graph, evidence, runner), runner)
-        found = Auto().partition(tree, self.graph.weights, noise)
-        return score(self.data, np.where(found.noise, -1, found.labels)[self.point_of])
+        tree, density = refine(self.survey, self.graph, evidence, runner)
+        labels = own_labels(tree)
+        flagged = sparseness(density, self.graph.dimension, labels, noise) > 0
+        return score(self.data, np.where(flagged, -1, labels)[self.point_of])
 
 
 class Example(NamedTuple):

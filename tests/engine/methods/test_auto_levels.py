@@ -39,7 +39,8 @@ def test_a_few_near_copies_among_topics_are_the_last_level(client):
     points = np.vstack([TOPICS, copies])
     assert adjusted_rand_score(TOPIC, client.cluster(points).labels[: len(TOPIC)]) > 0.85
     finest = client.cluster(points, level=-1)
-    assert finest.members.tolist() == [3] * 64
+    assert finest.members[finest.labels[len(TOPIC) :]].tolist() == [3] * len(copies)
+    assert finest.noise.mean() > 0.8
     assert same_partition(finest.labels[len(TOPIC) :], original)
 
 

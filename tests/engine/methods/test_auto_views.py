@@ -35,6 +35,11 @@ def test_close_addresses_that_each_come_often_make_towns(client):
     assert client.cluster(np.repeat(addresses, 100, axis=0), metric="haversine").members.tolist() == [400] * 3
 
 
+def test_categories_that_each_come_often_are_clusters(client):
+    kind = np.random.default_rng(0).integers(150, size=4000)
+    assert same_partition(client.cluster(np.eye(150)[kind]).labels, kind)
+
+
 def test_heavy_weights_do_not_part_clear_groups(client):
     shops = blobs([[0, 0], [12, 0], [0, 12]], 25)
     takings = np.random.default_rng(0).uniform(1e4, 2e4, 75)
@@ -54,7 +59,7 @@ def test_near_copies_are_clusters_and_other_rows_are_noise(client, singles):
     assert result.noise.tolist() == [False] * len(truth) + [True] * singles
 
 
-@pytest.mark.parametrize(("columns", "ground"), [(2, 1000), (2, 5000), (3, 12_000), (8, 3000), (30, 1500), (30, 5000)])
+@pytest.mark.parametrize(("columns", "ground"), [(2, 1000), (2, 5000), (3, 12_000), (8, 3000), (30, 1500), (20, 8000)])
 def test_a_large_background_is_noise(client, columns, ground):
     random = np.random.default_rng(columns)
     clumps = blobs(random.permuted(np.tile([20.0, 60, 100, 140], (columns, 1)), axis=1).T, 400)

@@ -1,4 +1,4 @@
-"""The default method: density basins, merged by the evidence that they are separate, then cut."""
+"""The default method: one tree from the view of the graph that suits the rows, and its cuts."""
 
 from peakline_engine.methods.auto.method import Auto
 

@@ -28,14 +28,25 @@ class Hierarchy(NamedTuple):
     strengths: np.ndarray
     rows: np.ndarray
     leaf: np.ndarray
-    tight: np.ndarray  # whether each leaf lies in a tight group. If any does, those groups are the last level.
     bars: np.ndarray  # for each level, coarse to fine, the strength above which links break
     default: np.ndarray  # one number: the position of the default level
-    dimension: np.ndarray  # one number
     # The rest is for each row.
     nearby: np.ndarray  # the leaves of some of its neighbours
-    density: np.ndarray
-    aside: np.ndarray  # above 0 for background and strangers, which are noise at every level
+    sparseness: np.ndarray  # above 0 for noise, which is the same at every cut but that into tight groups
+    tight: np.ndarray  # whether it lies in a tight group. If any row does, those groups are the last level.
+
+
+def held(tree: Tree | Hierarchy, members: np.ndarray) -> np.ndarray:
+    """The rows of each leaf, or 0 if it holds none of the `members`, so that noise alone makes no cluster."""
+    return _held(tree.rows, tree.leaf, members)
+
+
+@kernel
+def _held(rows: np.ndarray, leaf: np.ndarray, members: np.ndarray) -> np.ndarray:
+    holds = np.zeros(len(rows), np.bool_)
+    for row, own in enumerate(leaf):
+        holds[np.uint32(own)] |= members[row]
+    return rows * holds
 
 
 def untied(ascending: np.ndarray) -> np.ndarray:

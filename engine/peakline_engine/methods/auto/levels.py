@@ -6,7 +6,7 @@ import numpy as np
 
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.cutting import Cuts, plain_cuts
-from peakline_engine.methods.auto.hierarchy import PER_DOUBLING, Tree
+from peakline_engine.methods.auto.hierarchy import PER_DOUBLING, Tree, held
 from peakline_engine.methods.auto.silhouette import FAINT_SILHOUETTE, PLAIN_SILHOUETTE, Silhouettes, sample_rows
 from peakline_engine.prepare.space import Space
 from peakline_engine.runtime.runner import Runner
@@ -29,7 +29,7 @@ class View(NamedTuple):
     finest_bar: float = -PER_DOUBLING  # of the levels that are chosen by silhouette
     themes_bar: float | None = None  # of a coarser level
     tight_bar: float | None = None  # of the last level; 0 if the tight groups are the view's own clusters
-    tight: np.ndarray | None = None  # whether each leaf lies in a tight group
+    tight: np.ndarray | None = None  # whether each row lies in a tight group
 
 
 class _Tried(NamedTuple):
@@ -49,14 +49,15 @@ class _Tried(NamedTuple):
         return max(count / other, other / count) >= _SPACING and max(a / b, b / a) >= _SPACING
 
 
-def choose_levels(space: Space, view: View, runner: Runner) -> tuple[np.ndarray, int, np.ndarray]:
-    """The bars of the levels, coarse to fine, the default's position, and the leaves in a last level's tight groups."""
-    tree, cuts = view.tree, plain_cuts(view.tree)
+def choose_levels(space: Space, view: View, noise: np.ndarray, runner: Runner) -> tuple[np.ndarray, int, np.ndarray]:
+    """The bars of the levels, coarse to fine, the default's position, and the rows in a last level's tight groups."""
+    tree = view.tree._replace(rows=held(view.tree, ~noise))
+    cuts = plain_cuts(tree)
     own, finest = cuts.count_at(0), min(cuts.count_at(view.finest_bar), _MOST_CLUSTERS)
-    bars, tight = {own: 0.0}, np.zeros(len(tree.rows), bool)
+    bars, tight = {own: 0.0}, np.zeros(len(noise), bool)
     if view.tight is not None and view.tight_bar is not None:
         # Rows outside tight groups make no clusters at that level, so it has fewer than its bar suggests.
-        groups = Cuts.of(tree.links, tree.strengths, tree.rows * view.tight).count_at(view.tight_bar)
+        groups = Cuts.of(tree.links, tree.strengths, held(view.tree, view.tight)).count_at(view.tight_bar)
         own = own if view.tight_bar else groups
         if groups > own or not view.tight_bar:
             bars, tight, finest = {own: 0.0, groups: view.tight_bar}, view.tight, min(finest, groups)

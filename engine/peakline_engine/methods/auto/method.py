@@ -8,12 +8,11 @@ from pydantic import Field, model_validator
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.cutting import Cuts
 from peakline_engine.methods.auto.growing import grow
-from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, PER_DOUBLING, Hierarchy
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, PER_DOUBLING, Hierarchy, held
 from peakline_engine.methods.auto.levels import MOST_LEVELS
 from peakline_engine.methods.base import Method, Partition
-from peakline_engine.methods.shared.noise import sparseness, too_sparse
+from peakline_engine.methods.shared.noise import too_sparse
 from peakline_engine.methods.shared.options import MinClusterSize
-from peakline_engine.methods.shared.rule import Rule, fitted_rule
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.errors import InvalidInput
 from peakline_engine.runtime.runner import Runner
@@ -67,31 +66,31 @@ class Auto(Method):
         return self.cut(grow(graph, reach, self.n_clusters or 1, runner)._asdict(), graph.weights)
 
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
-        return self.partition(Hierarchy(**hierarchy), weights, fitted_rule("noise"))
-
-    def partition(self, tree: Hierarchy, weights: np.ndarray, noise_rule: Rule) -> Partition:
-        sizes = tree.rows
-        if self.min_cluster_size:
-            sizes = np.bincount(tree.leaf, weights * (tree.aside <= 0), len(tree.rows))
-        plain = self._cuts(tree, sizes)
-        last = self._cuts(tree, sizes * tree.tight, among_tight=True) if tree.tight.any() else plain
+        tree = Hierarchy(**hierarchy)
+        noise = too_sparse(tree.sparseness, self.noise_sensitivity)
+        plain = self._cuts(tree, self._sizes(tree, weights, ~noise))
+        last = self._cuts(tree, self._sizes(tree, weights, tree.tight), among_tight=True) if tree.tight.any() else plain
         levels = [*(plain.count_at(bar) for bar in tree.bars[:-1]), last.count_at(tree.bars[-1])]
         cuts, count, level = self._choose(tree, plain, last, levels)
         cluster = cuts.clusters(count)
         labels, left_out = cluster.take(tree.leaf), cuts.stray.take(tree.leaf)
-        if cuts is last and tree.tight.any():  # a tight group's rows are members, however sparse it lies
-            noise = left_out & bool(self.noise_sensitivity or self.min_cluster_size)
+        if cuts is last and last is not plain:
+            noise = (left_out | ~tree.tight) & bool(self.noise_sensitivity or self.min_cluster_size)
             confidence = _agreement(labels, tree.nearby, cluster, 1)
         else:
-            sparse = _sparseness(tree, labels, noise_rule)
-            noise = too_sparse(sparse, self.noise_sensitivity)
             noise |= left_out & bool(self.noise_sensitivity or self.max_link_distance)
             agreement = _agreement(labels, tree.nearby, cluster, tree.nearby.shape[1])
-            confidence = agreement / (1 + np.exp(_DOUBT_PER_SPARSENESS * sparse))
+            confidence = agreement / (1 + np.exp(_DOUBT_PER_SPARSENESS * tree.sparseness))
         linkage = cuts.among(cluster, count).linkage()
         return Partition(
-            labels, noise, confidence=confidence, linkage=linkage, hierarchy=tree._asdict(), levels=levels, level=level
+            labels, noise, confidence=confidence, linkage=linkage, hierarchy=hierarchy, levels=levels, level=level
         )
+
+    def _sizes(self, tree: Hierarchy, weights: np.ndarray, members: np.ndarray) -> np.ndarray:
+        """What each leaf counts for. Under a link limit, all rows do, as that alone then says what is a cluster."""
+        if not self.min_cluster_size:
+            return held(tree, members)
+        return np.bincount(tree.leaf, weights if self.max_link_distance else weights * members, len(tree.rows))
 
     def _cuts(self, tree: Hierarchy, sizes: np.ndarray, among_tight: bool = False) -> Cuts:
         least = self.min_cluster_size * (1 - 1e-9) if self.min_cluster_size else 1e-300
@@ -130,16 +129,6 @@ class Auto(Method):
         bar = tree.bars[default] - PER_DOUBLING * np.log2(self.resolution or 1)
         cuts = last if default == finest and (not finest or bar < tree.bars[-2]) else plain
         return cuts, cuts.count_at(bar), None
-
-
-def _sparseness(tree: Hierarchy, labels: np.ndarray, rule: Rule) -> np.ndarray:
-    """Rows that are set aside have no say in their cluster's limit of noise."""
-    dimension, counted = float(tree.dimension[0]), tree.aside <= 0
-    if counted.all():
-        return np.maximum(sparseness(tree.density, dimension, labels, rule), tree.aside)
-    sparse = tree.aside.copy()
-    sparse[counted] = np.maximum(sparseness(tree.density[counted], dimension, labels[counted], rule), sparse[counted])
-    return sparse
 
 
 @kernel

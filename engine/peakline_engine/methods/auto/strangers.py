@@ -1,12 +1,12 @@
-"""Sets aside the rows that belong to nothing among rows of many dimensions, where density says little."""
+"""Finds the rows that belong to nothing among rows of many dimensions, where density says little."""
 
 import numpy as np
 
 from peakline_engine.kernels.jit import summing_kernel
-from peakline_engine.methods.auto.cutting import own_labels
+from peakline_engine.methods.auto.communities.choice import are_tiles
 from peakline_engine.methods.auto.ground import find_ground
-from peakline_engine.methods.auto.hierarchy import Tree
-from peakline_engine.methods.auto.silhouette import sample_rows
+from peakline_engine.methods.auto.silhouette import FAINT_SILHOUETTE, Silhouettes, sample_rows
+from peakline_engine.methods.shared.density import log_density
 from peakline_engine.neighbours.choice import MOST_TREE_COLUMNS
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.prepare.space import Arrays, squared_distance
@@ -19,24 +19,34 @@ _LEAST_CONTRAST = 4.0  # in log density over a ground. Loose topics are as even 
 _MOSTLY = 0.8  # a cluster with this share of strangers is none
 
 
-def without_strangers(
-    graph: Graph, tree: Tree, density: np.ndarray, aside: np.ndarray, runner: Runner
-) -> tuple[Tree, np.ndarray]:
-    """The tree in which strangers count for nothing, and `aside` with them."""
-    labels, further = own_labels(tree), _strangeness(graph, runner)
-    ground = find_ground(graph, density, _LEAST_CONTRAST) if graph.space.columns > MOST_TREE_COLUMNS else None
-    if ground and np.count_nonzero(_shares(ground.depth > 0, labels) > 0.5) <= 1:  # or it has clusters of its own
-        further = np.maximum(further, ground.depth)
-    further = np.where((_shares(further > 0, labels) > _MOSTLY)[labels], further.clip(0.1), further)
-    rows = tree.rows - np.bincount(tree.leaf, (further > 0) & (aside <= 0), len(tree.rows))
-    return tree._replace(rows=rows.clip(0)), np.maximum(aside, further)
+def strangeness(graph: Graph, labels: np.ndarray, runner: Runner) -> np.ndarray:
+    """Above 0 for strangers, for a ground far under the clusters of `labels`, and for clusters of little else."""
+    strange = _lack_of_affinity(graph, runner)
+    wide = graph.space.columns > MOST_TREE_COLUMNS  # in fewer columns, a ground is set aside before all else
+    ground = find_ground(graph, log_density(graph, runner), _LEAST_CONTRAST) if wide else None
+    if ground and _is_one_cloud(graph, ground.depth > 0, labels, runner):
+        strange = np.maximum(strange, ground.depth)
+    return np.where((_shares(strange > 0, labels) > _MOSTLY)[labels], strange.clip(0.1), strange)
+
+
+def _is_one_cloud(graph: Graph, flags: np.ndarray, labels: np.ndarray, runner: Runner) -> bool:
+    """Whether the flagged rows have no clusters of their own, other than tiles that chance would give."""
+    own = np.flatnonzero(_shares(flags, labels) > 0.5)
+    if len(own) <= 1:
+        return True
+    rows = np.flatnonzero(flags & np.isin(labels, own))
+    tile, space = np.searchsorted(own, labels[rows]).astype(np.int32), graph.space.subset(rows)
+    silhouettes, each = Silhouettes(space, tile, sample_rows(space), runner), np.arange(len(own), dtype=np.int32)
+    kept = np.mean(labels[graph.neighbours[rows, :_NEIGHBOURS]] == labels[rows, None])
+    modularity = kept - 1 / silhouettes.effective_count(each)
+    return silhouettes.of(each) < FAINT_SILHOUETTE and are_tiles(modularity, silhouettes.explained(each))
 
 
 def _shares(flags: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.bincount(labels, flags) / np.maximum(np.bincount(labels), 1)
 
 
-def _strangeness(graph: Graph, runner: Runner) -> np.ndarray:
+def _lack_of_affinity(graph: Graph, runner: Runner) -> np.ndarray:
     """Above 0 for the rows whose nearest neighbours are hardly nearer than any other row."""
     points = graph.space.take(sample_rows(graph.space))
     mean = points.mean(axis=0)

@@ -6,12 +6,14 @@ import numpy as np
 
 from peakline_engine.kernels.jit import inlined, kernel
 from peakline_engine.kernels.union_find import find_owner
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS
 from peakline_engine.neighbours.choice import MOST_TREE_COLUMNS, build_index
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
 _WIDEST_RATIO = 0.85  # of a tight group's longest inner link to its gap
 _SURPRISE, _PAIR_SURPRISE = 1.2, 2.0  # in few dimensions, chance makes wide gaps, above all around two or three rows
+_CHANCE_SHARE = 0.02  # of single rows. Where small groups are as rare as that, they need twice the surprise.
 _COVERED, _CLEAR = 0.95, 0.2  # a share of a node's rows, and their tightness
 _LARGEST_SHARE = 0.8  # or all rows but an outlier would be a group
 _LEAST_JUMPING, _SAMPLE_ROWS = 0.15, 512
@@ -26,6 +28,11 @@ class Tight(NamedTuple):
     @property
     def groups(self) -> int:
         return len(np.unique(self.group[self.member]))
+
+    @property
+    def in_groups(self) -> np.ndarray:
+        """Whether each row is in a tight group with other rows than its copies."""
+        return np.bincount(self.group)[self.group] > 1
 
 
 def tight_groups(graph: Graph, runner: Runner) -> Tight | None:
@@ -46,24 +53,26 @@ def tight_groups(graph: Graph, runner: Runner) -> Tight | None:
         index = build_index(graph.space.subset(row_of[islands]), 1, runner, graph.search)
         gap[islands[index.order]] = index.search(1, runner)[1][:, 0]
     group, tightness = _tightest(parent, inner, gap, size, rows, dimension)
-    member = (np.bincount(group)[group] > 1) | (graph.weights >= 2 * graph.weights.min())
-    return Tight(group, member, tightness)
+    sizes = np.bincount(group)[group]
+    if 0 < np.count_nonzero((sizes > 1) & (sizes < FEWEST_ROWS)) < _CHANCE_SHARE * np.count_nonzero(sizes == 1):
+        group, tightness = _tightest(parent, inner, gap, size, rows, dimension / 2)
+        sizes = np.bincount(group)[group]
+    return Tight(group, (sizes > 1) | (graph.weights >= 2 * graph.weights.min()), tightness)
 
 
 def patterns(graph: Graph, tight: Tight | None) -> Tight | None:
     """A few rows that each come very often are groups by themselves, unless nearly all lie in tight groups."""
-    rows, least = len(graph), max(len(graph), _FEWEST_COPIES)
-    if rows > _MOST_PATTERNS or np.count_nonzero(graph.weights >= least) <= rows / 2 or _on_lattice(graph):
+    rows, nearest, farthest = len(graph), graph.distances[:, 0], graph.distances[:, -1]
+    # Where all rows lie equally far apart, as categories do, nothing but their copies tells of groups.
+    alike = rows > _FEWEST_COPIES and farthest[0] < 1.001 * nearest[0] and farthest.max() < 1.001 * nearest.min()
+    least = _FEWEST_COPIES if alike else max(rows, _FEWEST_COPIES)
+    if (rows > _MOST_PATTERNS and not alike) or np.count_nonzero(graph.weights >= least) <= rows / 2:
         return None
-    if tight and np.count_nonzero(np.bincount(tight.group)[tight.group] > 1) > 0.75 * rows:
+    if np.mean((nearest < 1.001 * nearest.min()) & (farthest > 1.3 * nearest)) > 0.75:
+        return None  # rounding made the copies: most rows are one step from their nearest, and more from others
+    if tight and tight.in_groups.mean() > 0.75:
         return Tight(tight.group, tight.member | (graph.weights >= _FEWEST_COPIES), 1.0)
     return Tight(np.arange(rows, dtype=np.int32), graph.weights >= _FEWEST_COPIES, 1.0)
-
-
-def _on_lattice(graph: Graph) -> bool:
-    """Whether rows repeat because they were rounded: most are one step from their nearest, and more from others."""
-    nearest, farthest = graph.distances[:, 0], graph.distances[:, -1]
-    return bool(np.mean((nearest < 1.001 * nearest.min()) & (farthest > 1.5 * nearest)) > 0.75)
 
 
 @inlined

@@ -10,7 +10,7 @@ from peakline_engine.methods.auto.cutting import own_labels
 from peakline_engine.methods.auto.hierarchy import LIMIT, PER_DOUBLING, Tree, untied
 from peakline_engine.methods.auto.levels import View
 from peakline_engine.methods.auto.silhouette import PLAIN_SILHOUETTE, sample_rows, silhouette
-from peakline_engine.methods.auto.tight import Tight, patterns, tight_groups
+from peakline_engine.methods.auto.tight import Tight, patterns
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
@@ -21,12 +21,12 @@ _FOR_A_LEVEL = 0.01
 _AGAINST_ONE_CLOUD = 0.025  # beat no structure, above `_NO_CHANCE_GAPS` dimensions
 _AGAINST_CLUSTERS = 0.1  # compete by their silhouette
 _NO_CHANCE_GAPS = 8
-_MARGIN = 0.05  # of silhouette
+_MARGIN = 0.05  # of silhouette, and less where that nears 1
 
 
-def choose_view(graph: Graph, tree: Tree, runner: Runner) -> View:
+def choose_view(graph: Graph, tree: Tree, tight: Tight | None, runner: Runner) -> View:
     """Communities may beat the density view's `tree`, and tight groups may beat either."""
-    tight, wide = tight_groups(graph, runner), graph.dimension > MANY_DIMENSIONS
+    wide = graph.dimension > MANY_DIMENSIONS
     repeated, tight = patterns(graph, tight), tight if tight and tight.tightness >= _FOR_A_LEVEL else None
     if not (wide or tight or repeated):
         return View(tree)
@@ -54,8 +54,7 @@ def _community_view(graph: Graph, labels: np.ndarray, score: float, tight: Tight
     # Rows outside tight groups stay in pieces, which keeps the tree small.
     finest = meet(np.where(tight.member, tight.group + np.int64(pieces.of_row.max() + 1), pieces.of_row), labels)
     tree, bars = tree_through(graph, network, pieces, [finest, labels], 0 if wins else 1, runner)
-    in_tight = np.bincount(tree.leaf, tight.member) > 0
-    return View(tree, max(_FINEST_COMMUNITIES, bars[0]), bars[1] if wins else None, bars[0], in_tight)
+    return View(tree, max(_FINEST_COMMUNITIES, bars[0]), bars[1] if wins else None, bars[0], tight.member)
 
 
 def _tight_view(graph: Graph, tight: Tight, runner: Runner) -> View:
@@ -63,7 +62,7 @@ def _tight_view(graph: Graph, tight: Tight, runner: Runner) -> View:
     links, strengths = ward_links(graph.space, np.ones(len(graph)), tight.group, graph.search, runner)
     strengths = untied(strengths * min(1, (LIMIT - 1) / strengths[-1]))  # they are no islands
     tree = Tree(tight.group[links], strengths, np.bincount(tight.group) * 1.0, tight.group)
-    return View(tree, 0.0, None, 0.0, np.bincount(tight.group, tight.member) > 0)
+    return View(tree, 0.0, None, 0.0, tight.member)
 
 
 def _wins(graph: Graph, tight: Tight, labels: np.ndarray, score: float, runner: Runner) -> bool:
@@ -78,7 +77,8 @@ def _wins(graph: Graph, tight: Tight, labels: np.ndarray, score: float, runner: 
     near, number = np.unique(tight.group[[sample, *graph.neighbours[sample].T]]), np.full(len(graph), -1, np.int32)
     number[near] = np.arange(len(near))
     by_chance = 0.1 + 0.6 / max(graph.dimension, min(graph.space.columns, 8) / 2)
-    return silhouette(graph.space, number[tight.group], runner, sample) > max(score + _MARGIN, by_chance)
+    bar = max(score + _MARGIN * min(1, 2 - 2 * score), by_chance)
+    return silhouette(graph.space, number[tight.group], runner, sample) > bar
 
 
 def _with_groups_whole(labels: np.ndarray, group: np.ndarray) -> np.ndarray:

@@ -83,11 +83,15 @@ def _sweep(
     return found
 
 
-def _tiles_one_cloud(found: list[Candidate], silhouettes: Silhouettes) -> bool:
+def are_tiles(modularity: float, explained: float) -> bool:
     """Tiles of one cloud keep many ties inside only as far as they explain its variance. Topics do so regardless."""
+    return modularity < _CHANCE_MODULARITY + explained
+
+
+def _tiles_one_cloud(found: list[Candidate], silhouettes: Silhouettes) -> bool:
     most = max(found, key=lambda one: one.modularity)
     assert most.of_piece is not None
-    return most.modularity < _CHANCE_MODULARITY + silhouettes.explained(most.of_piece)
+    return are_tiles(most.modularity, silhouettes.explained(most.of_piece))
 
 
 def _consensus(found: list[Candidate], graph: Graph) -> Candidate:
