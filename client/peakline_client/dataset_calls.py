@@ -102,7 +102,7 @@ class DatasetCalls(Connected):
 
     async def delete_dataset(self, dataset: str, *, timeout: float | None = None) -> bool:
         """False if there was none. Finished jobs keep their copy of its rows: `list_jobs(dataset=...)` finds them."""
-        return (await Retrying(self, timeout).call("DeleteDataset", DeleteDatasetRequest(dataset=dataset))).existed
+        return await Retrying(self, timeout).delete("DeleteDataset", DeleteDatasetRequest(dataset=dataset))
 
 
 async def _offset(requests: Retrying, dataset: str, producer: str) -> GetOffsetResponse:

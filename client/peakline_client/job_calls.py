@@ -118,7 +118,7 @@ class JobCalls(Connected):
 
     async def delete_job(self, job: str, *, timeout: float | None = None) -> bool:
         """Stop and delete a job, with its result and every row that it kept. False if there was none."""
-        return (await Retrying(self, timeout).call("DeleteJob", jobs_pb2.DeleteJobRequest(job=job))).existed
+        return await Retrying(self, timeout).delete("DeleteJob", jobs_pb2.DeleteJobRequest(job=job))
 
 
 async def _watch(requests: Retrying, job: str, on_progress: OnProgress | None) -> jobs_pb2.Job:

@@ -16,6 +16,7 @@ Outcome = TypeVar("Outcome")
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 2.0
 UNANSWERED_REQUESTS = 4
+NO_GENERATION = 2**64 - 1
 
 
 class Retrying:
@@ -75,6 +76,15 @@ class Retrying:
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
+
+    async def delete(self, name: str, request: Any) -> bool:
+        """Delete only the generation that the id names now, so that a repeat spares a later use of the id."""
+        request.generation = NO_GENERATION  # unlike a description, this finds that of a damaged entry too
+        reply = await self.call(name, request)
+        if reply.HasField("spared_generation"):  # a 0.1 server has deleted it already
+            request.generation = reply.spared_generation
+            reply = await self.call(name, request)
+        return reply.existed
 
     async def run(self, attempt: Callable[[], Awaitable[Outcome]]) -> Outcome:
         while True:

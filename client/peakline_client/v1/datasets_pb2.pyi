@@ -143,13 +143,17 @@ class ListDatasetsResponse(_message.Message):
     def __init__(self, datasets: _Optional[_Iterable[_Union[Dataset, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class DeleteDatasetRequest(_message.Message):
-    __slots__ = ("dataset",)
+    __slots__ = ("dataset", "generation")
     DATASET_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     dataset: str
-    def __init__(self, dataset: _Optional[str] = ...) -> None: ...
+    generation: int
+    def __init__(self, dataset: _Optional[str] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class DeleteDatasetResponse(_message.Message):
-    __slots__ = ("existed",)
+    __slots__ = ("existed", "spared_generation")
     EXISTED_FIELD_NUMBER: _ClassVar[int]
+    SPARED_GENERATION_FIELD_NUMBER: _ClassVar[int]
     existed: bool
-    def __init__(self, existed: _Optional[bool] = ...) -> None: ...
+    spared_generation: int
+    def __init__(self, existed: _Optional[bool] = ..., spared_generation: _Optional[int] = ...) -> None: ...

@@ -224,13 +224,17 @@ class ListJobsResponse(_message.Message):
     def __init__(self, jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class DeleteJobRequest(_message.Message):
-    __slots__ = ("job",)
+    __slots__ = ("job", "generation")
     JOB_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     job: str
-    def __init__(self, job: _Optional[str] = ...) -> None: ...
+    generation: int
+    def __init__(self, job: _Optional[str] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class DeleteJobResponse(_message.Message):
-    __slots__ = ("existed",)
+    __slots__ = ("existed", "spared_generation")
     EXISTED_FIELD_NUMBER: _ClassVar[int]
+    SPARED_GENERATION_FIELD_NUMBER: _ClassVar[int]
     existed: bool
-    def __init__(self, existed: _Optional[bool] = ...) -> None: ...
+    spared_generation: int
+    def __init__(self, existed: _Optional[bool] = ..., spared_generation: _Optional[int] = ...) -> None: ...

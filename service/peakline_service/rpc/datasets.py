@@ -60,8 +60,9 @@ class DatasetService:
         return contract.ListDatasetsResponse(datasets=found, next_page_token=token)
 
     async def DeleteDataset(self, request: contract.DeleteDatasetRequest, call: Call) -> contract.DeleteDatasetResponse:
-        existed = await self._store.do(self._datasets(call).catalogue.delete, request.dataset)
-        return contract.DeleteDatasetResponse(existed=existed)
+        delete = self._datasets(call).catalogue.delete
+        deletion = await self._store.do(delete, request.dataset, given(request, "generation"))
+        return contract.DeleteDatasetResponse(**deletion._asdict())
 
     def _datasets(self, call: Call) -> Datasets:
         return self._store.tenant(call.tenant).datasets

@@ -133,11 +133,12 @@ class JobService:
         return contract.ListJobsResponse(jobs=jobs, next_page_token=token)
 
     async def DeleteJob(self, request: contract.DeleteJobRequest, call: Call) -> contract.DeleteJobResponse:
-        tenant = self._store.tenant(call.tenant)
-        existed = await self._store.do(tenant.jobs.catalogue.delete, request.job)
-        self._models.forget(tenant, request.job)
-        self._scheduler.look_again(request.job)
-        return contract.DeleteJobResponse(existed=existed)
+        tenant, generation = self._store.tenant(call.tenant), messages.given(request, "generation")
+        deletion = await self._store.do(tenant.jobs.catalogue.delete, request.job, generation)
+        if deletion.spared_generation is None:
+            self._models.forget(tenant, request.job)
+            self._scheduler.look_again(request.job)
+        return contract.DeleteJobResponse(**deletion._asdict())
 
     def _stored(self, call: Call) -> StoredJobs:
         return self._store.tenant(call.tenant).jobs

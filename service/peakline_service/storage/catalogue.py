@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from google.protobuf.message import Message
 
@@ -123,6 +123,13 @@ def lifetime(record: StoredEntry) -> dict[str, Any]:
     return {"id": record.id, "created": record.created, "expires": expires}
 
 
+class Deletion(NamedTuple):
+    """The fields of the contract's replies to a deletion."""
+
+    existed: bool
+    spared_generation: int | None = None
+
+
 class Catalogue:
     def __init__(self, records: Records, kind: str) -> None:
         self._records = records
@@ -160,14 +167,16 @@ class Catalogue:
         with entry.in_use():
             return entry, self._records.agree(entry.key, proposal)
 
-    def delete(self, id: str) -> bool:
-        """False if there was nothing to delete. It reads no record, so that a damaged entry can go too."""
+    def delete(self, id: str, generation: int | None) -> Deletion:
+        """It reads no record, so that a damaged entry can go too."""
         entry = self.entry(id)
-        if existed := self._records.exists(entry.key):
+        exists = self._records.exists(entry.key)
+        if exists and generation in (None, entry.generation):
             entry.delete()
-        elif entry.generation:  # this may be the repeat of a deletion that was cut short
+            return Deletion(existed=True)
+        if entry.generation:  # this may be the repeat of a deletion that was cut short
             Entry(self._records, self._kind, id, entry.generation - 1).purge()
-        return existed
+        return Deletion(existed=False, spared_generation=entry.generation if exists else None)
 
     def page(
         self, size: int, token: str, describe: Callable[[Entry, StoredEntry], Item | None]

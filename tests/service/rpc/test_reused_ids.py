@@ -88,3 +88,29 @@ def test_an_assign_does_not_mix_two_jobs(one, other, rows):
 
     with refused("JOB_NOT_FOUND", "began with"):
         one.assign(job, tables())
+
+
+@pytest.mark.parametrize(("kind", "damaged"), [("dataset", False), ("dataset", True), ("job", False)])
+def test_the_retry_of_a_delete_spares_a_new_use_of_the_id(serve, kind, damaged):
+    with running_bucket() as bucket:
+        server, other = serve(**bucket.as_s3())
+        source = stored(other, ROWS)
+        make = other.create_dataset if kind == "dataset" else lambda id: other.start_job(source, request_id=id)
+        make("reused")
+        if damaged:
+            bucket.objects.update(dict.fromkeys(bucket.keys("reused"), b"rubbish"))
+            with refused("STORE_DAMAGED"):
+                other.describe_dataset("reused")
+
+        def fail_after_the_tombstone(method, key, body):
+            if method == "PUT" and f"/deleted/{kind}s/" in key:
+                bucket.fault = lambda method, key, body: None
+                getattr(other, f"delete_{kind}")("reused")
+                make("reused")
+                return 400
+
+        bucket.fault = fail_after_the_tombstone
+        with Client(server.address) as patient:
+            assert not getattr(patient, f"delete_{kind}")("reused")
+            assert getattr(patient, f"describe_{kind}")("reused").id == "reused"
+            assert getattr(patient, f"delete_{kind}")("reused")
