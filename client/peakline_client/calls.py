@@ -49,7 +49,7 @@ class Calls(Connected):
             timeout: Seconds for the whole call, upload included. When they pass, the job is stopped.
             on_progress: Called with a stage's name and the share of it that is done, from 0 to 1.
             **options: The fields of the contract's `Options`, with enums as lower-case words: `method`,
-                `n_clusters`, `metric="cosine"` and so on. None means the default.
+                `level`, `n_clusters`, `metric="cosine"` and so on. None means the default.
 
         Raises:
             PeaklineError: A subclass for each status code, with a stable `reason`.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from peakline_client.calls import OnProgress
+from peakline_client.errors import InvalidArgument
 from peakline_client.points import Points, Tables, chunks
 from peakline_client.result import Result
 from peakline_client.retries import Retrying
@@ -18,7 +19,7 @@ from peakline_client.transports import Connected
 from peakline_client.v1 import jobs_pb2
 from peakline_client.v1.options_pb2 import Options
 from peakline_client.wire.arrays import write_array
-from peakline_client.wire.fields import to_message
+from peakline_client.wire.fields import to_dict, to_message
 from peakline_client.wire.ids import new_id
 
 _ASSIGNED = {"labels": np.int32, "noise": np.bool_, "confidence": np.float32, "cluster_ids": np.int64}
@@ -75,30 +76,47 @@ class JobCalls(Connected):
         return _joined(await requests.replies("GetResult", request))
 
     async def assign(
-        self, job: str, points: Points, *, column_names: Sequence[str] | None = None, timeout: float | None = None
+        self,
+        job: str,
+        points: Points,
+        *,
+        level: int | None = None,
+        column_names: Sequence[str] | None = None,
+        timeout: float | None = None,
     ) -> Assignment:
-        """Label new rows with the clusters of a job that has succeeded. The arguments are as for `append`."""
+        """Label new rows with the clusters of a job that has succeeded.
+
+        Args:
+            points: As for `append`, like `column_names`.
+            level: Use the clusters that `recut` gives at this level. Only the job's own level has `cluster_ids`.
+        """
+        level = to_dict(to_message(Options, {"level": level})).get("level")  # checked as the option is
         requests, sent = Retrying(self, timeout), 0
         replies: list[jobs_pb2.AssignResponse] = []
         tables = Tables(points, column_names)
         async for rows, _ in chunks(tables, beside=_ASSIGNED_BYTES):
             generation = replies[0].generation if replies else None
             request = jobs_pb2.AssignRequest(
-                job=job, generation=generation, first_row=sent, column_names=tables.column_names
+                job=job, generation=generation, level=level, first_row=sent, column_names=tables.column_names
             )
             write_array(rows, request.array)
             replies.append(await requests.call("Assign", request))
             sent += len(rows)
-        replies = replies or [await requests.call("Assign", jobs_pb2.AssignRequest(job=job))]
-        return Assignment(
+        replies = replies or [await requests.call("Assign", jobs_pb2.AssignRequest(job=job, level=level))]
+        if level is not None and not all(reply.HasField("own_level") for reply in replies):
+            raise InvalidArgument(
+                "INVALID_OPTION", "This server has no levels: leave level out, or upgrade the server."
+            )
+        assignment = Assignment(
             **{
                 name: np.concatenate([np.asarray(getattr(reply, name), dtype) for reply in replies])
                 for name, dtype in _ASSIGNED.items()
             }
         )
+        return assignment if level is None or replies[0].own_level else replace(assignment, cluster_ids=None)
 
     async def recut(self, job: str, *, timeout: float | None = None, **options: Any) -> Result:
-        """An `auto` job's result under another `n_clusters` or `resolution`, without a new search. It is not stored."""
+        """An `auto` job's result at another `level`, `n_clusters` or `resolution`. It is not stored."""
         request = jobs_pb2.RecutRequest(job=job, options=to_message(Options, options))
         return _joined(await Retrying(self, timeout).replies("Recut", request))
 

@@ -60,13 +60,16 @@ class Result:
 
     @property
     def levels(self) -> list[int]:
-        """Up to five counts of clusters that the data supports, coarse to fine. Only auto offers more than one."""
-        return list(self.chosen.get("levels", [len(self.sizes)]))
+        """Up to five counts of clusters that the data supports, coarse to fine. Only auto offers more than one.
+
+        What auto made in version 0.1 states none, though its recuts do.
+        """
+        return list(self.chosen.get("levels", [] if self.chosen["method"] == "auto" else [len(self.sizes)]))
 
     @property
     def level(self) -> int | None:
         """This result's position among the levels, or None if it was cut elsewhere."""
-        return self.chosen.get("level") if "levels" in self.chosen else 0
+        return self.chosen.get("level") if self.chosen["method"] == "auto" else 0
 
     @classmethod
     def from_parts(cls, summary: Summary, parts: Sequence[Message]) -> Self:

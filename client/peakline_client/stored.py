@@ -95,13 +95,13 @@ class Assignment:
     """Values for each new row."""
 
     labels: np.ndarray
-    """int32: the row's cluster in the job's result, noise included; -1 if the job found no cluster."""
+    """int32: the row's cluster at the level asked for, noise included; -1 if there is no cluster."""
     noise: np.ndarray
     """bool: whether the row is noise."""
     confidence: np.ndarray
     """float32 from 0 to 1: how sure the label is."""
-    cluster_ids: np.ndarray
-    """int64: the lasting id of the row's cluster, or -1 likewise."""
+    cluster_ids: np.ndarray | None
+    """int64: the lasting id of the row's cluster, or -1 likewise. None at another level than the job's own."""
 
 
 def _lifetime(message: Any) -> dict[str, Any]:

@@ -150,34 +150,38 @@ class GetResultResponse(_message.Message):
     def __init__(self, part: _Optional[_Union[ResultPart, _Mapping]] = ...) -> None: ...
 
 class AssignRequest(_message.Message):
-    __slots__ = ("job", "rows", "array", "first_row", "column_names", "generation")
+    __slots__ = ("job", "rows", "array", "first_row", "column_names", "generation", "level")
     JOB_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     ARRAY_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
     COLUMN_NAMES_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
     job: str
     rows: _containers.RepeatedCompositeFieldContainer[_array_pb2.Row]
     array: _array_pb2.Array
     first_row: int
     column_names: _containers.RepeatedScalarFieldContainer[str]
     generation: int
-    def __init__(self, job: _Optional[str] = ..., rows: _Optional[_Iterable[_Union[_array_pb2.Row, _Mapping]]] = ..., array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., first_row: _Optional[int] = ..., column_names: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ...) -> None: ...
+    level: int
+    def __init__(self, job: _Optional[str] = ..., rows: _Optional[_Iterable[_Union[_array_pb2.Row, _Mapping]]] = ..., array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., first_row: _Optional[int] = ..., column_names: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., level: _Optional[int] = ...) -> None: ...
 
 class AssignResponse(_message.Message):
-    __slots__ = ("labels", "noise", "confidence", "cluster_ids", "generation")
+    __slots__ = ("labels", "noise", "confidence", "cluster_ids", "generation", "own_level")
     LABELS_FIELD_NUMBER: _ClassVar[int]
     NOISE_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     CLUSTER_IDS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
+    OWN_LEVEL_FIELD_NUMBER: _ClassVar[int]
     labels: _containers.RepeatedScalarFieldContainer[int]
     noise: _containers.RepeatedScalarFieldContainer[bool]
     confidence: _containers.RepeatedScalarFieldContainer[float]
     cluster_ids: _containers.RepeatedScalarFieldContainer[int]
     generation: int
-    def __init__(self, labels: _Optional[_Iterable[int]] = ..., noise: _Optional[_Iterable[bool]] = ..., confidence: _Optional[_Iterable[float]] = ..., cluster_ids: _Optional[_Iterable[int]] = ..., generation: _Optional[int] = ...) -> None: ...
+    own_level: bool
+    def __init__(self, labels: _Optional[_Iterable[int]] = ..., noise: _Optional[_Iterable[bool]] = ..., confidence: _Optional[_Iterable[float]] = ..., cluster_ids: _Optional[_Iterable[int]] = ..., generation: _Optional[int] = ..., own_level: _Optional[bool] = ...) -> None: ...
 
 class RecutRequest(_message.Message):
     __slots__ = ("job", "options")

@@ -73,7 +73,7 @@ def result(job: JobId, *, output: Output = None, client: Client) -> None:
 @recut_options
 @connected
 def recut(job: JobId, *, output: Output = None, changes: dict[str, Any], client: Client) -> None:
-    """Show an auto job's clusters at another count or resolution."""
+    """Show an auto job's clusters at another level, count or resolution."""
     _check_output(output)
     _present(client.recut(job, **changes), client.describe_job(job), output)
 
@@ -81,21 +81,32 @@ def recut(job: JobId, *, output: Output = None, changes: dict[str, Any], client:
 @app.command()
 @reading_options
 @connected
-def assign(job: JobId, file: File, *, output: Output = None, reading: ReadOptions, client: Client) -> None:
+def assign(
+    job: JobId,
+    file: File,
+    *,
+    level: Annotated[
+        int | None, typer.Option(help="Use this level's clusters: 0 is the coarsest, and -1 the finest.")
+    ] = None,
+    output: Output = None,
+    reading: ReadOptions,
+    client: Client,
+) -> None:
     """Label the rows of a file with a job's clusters."""
     _check_output(output, file)
     fitted = client.describe_job(job)
     geographic = fitted.options.get("metric") == "haversine"
     with rows_like(fitted.column_names, file, reading, geographic=geographic) as (rows, names):
-        found = client.assign(job, rows.points, column_names=names)
+        found = client.assign(job, rows.points, level=level, column_names=names)
         labels, firsts, groups = np.unique(found.labels, return_index=True, return_inverse=True)
-        counts = zip(
-            labels, found.cluster_ids[firsts], np.bincount(groups), np.bincount(groups, found.noise), strict=True
-        )
-        show_table(["Label", "Cluster id", "Rows", "Noise"], [[f"{cell:.0f}" for cell in line] for line in counts])
+        table = {"Label": labels}
+        columns = {"label": found.labels, "noise": found.noise, "confidence": found.confidence}
+        if found.cluster_ids is not None:
+            table["Cluster id"], columns["cluster_id"] = found.cluster_ids[firsts], found.cluster_ids
+        table |= {"Rows": np.bincount(groups), "Noise": np.bincount(groups, found.noise)}
+        show_table(list(table), [[f"{cell:.0f}" for cell in line] for line in zip(*table.values(), strict=True)])
         if output:
-            columns = {"label": found.labels, "noise": found.noise, "confidence": found.confidence}
-            write_output(output, rows, columns | {"cluster_id": found.cluster_ids})
+            write_output(output, rows, columns)
 
 
 @app.command()

@@ -62,11 +62,25 @@ def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
         _console().print(_cluster_table(result, axes, geographic=geographic))
     if clusters > MOST_CLUSTERS:
         say(f"... and {counted(clusters - MOST_CLUSTERS, 'smaller cluster')}. --output writes every row's label.")
-    say(f"{counted(clusters, 'cluster')}; {counted(result.noise.sum(), 'row')} of noise ({result.noise.mean():.1%}).")
+    noise = f"{counted(result.noise.sum(), 'row')} of noise ({result.noise.mean():.1%})"
+    say(f"{counted(clusters, 'cluster')}; {noise}.{_levels(result)}")
     chosen = (
-        f"{name} {f'{value:.3g}' if isinstance(value, float) else value}" for name, value in result.chosen.items()
+        f"{name} {f'{value:.3g}' if isinstance(value, float) else value}"
+        for name, value in result.chosen.items()
+        if name not in ("levels", "level")
     )
     say(f"Chosen: {', '.join(chosen)}.")
+
+
+def _levels(result: Result) -> str:
+    """The end of the summary line, where the method offers levels."""
+    if result.chosen["method"] != "auto" or not result.levels:
+        return ""
+    if len(result.levels) == 1 and result.level == 0:
+        return " This is the only level."
+    this = "no level" if result.level is None else f"level {result.level}"
+    offers = (f"{level} for {counted(count, 'cluster')}" for level, count in enumerate(result.levels))
+    return f" This is {this}; --level takes {', '.join(offers)}."
 
 
 def _cluster_table(result: Result, axes: list[str], *, geographic: bool) -> Table:

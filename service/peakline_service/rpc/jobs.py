@@ -100,7 +100,8 @@ class JobService:
     async def Assign(self, request: contract.AssignRequest, call: Call) -> contract.AssignResponse:
         tenant = self._store.tenant(call.tenant)
         async with self._models.use(tenant, request.job, messages.given(request, "generation")) as model:
-            reply, plan = contract.AssignResponse(generation=model.results.job.generation), model.record.job
+            plan, level = model.record.job, model.other_level(messages.given(request, "level"))
+            reply = contract.AssignResponse(generation=model.results.job.generation, own_level=level is None)
             if (rows := await messages.read_table(request)) is None:
                 return reply
             shape = StoredShape(column_count=rows.shape[1], column_names=request.column_names)
@@ -108,8 +109,9 @@ class JobService:
             rows = for_engine(plan, rows, request.column_names)
             if request.first_row:
                 check_rows(rows, model.metric, request.first_row)
-            found = await model.assign(rows)
-        return packed(reply, found._asdict() | {"cluster_ids": model.cluster_ids[found.labels]})
+            found = await model.assign(rows, level)
+        ids = {"cluster_ids": model.cluster_ids[found.labels]} if reply.own_level else {}
+        return packed(reply, found._asdict() | ids)
 
     async def Recut(self, request: contract.RecutRequest, call: Call) -> None:
         options = messages.read_options(request.options)

@@ -40,8 +40,8 @@ class LoadedModel:
         self._admission = admission
         self._threads = threads
         self._memory = SharedMemory()
-        self._assigners: dict[frozenset, _BuiltAssigner] = {}  # by the options of a recut
-        self._builds: dict[frozenset, asyncio.Task[None]] = {}
+        self._assigners: dict[int | None, _BuiltAssigner] = {}  # by level, None being the job's own
+        self._builds: dict[int | None, asyncio.Task[None]] = {}
 
         model = self.results.model(self._memory.allocate)
         rows = model.points.input
@@ -49,6 +49,9 @@ class LoadedModel:
         self._model = self._memory.put(model)
         self.nbytes = self._memory.nbytes
         self.metric = model.method.metric
+        self._is_current = model.is_current
+        self._own_level = model.chosen.get("level") if model.hierarchy else 0
+        self._level_count = len(model.chosen.get("levels", ())) if model.hierarchy else 1
         self._assign_method = parse_options({"metric": self.metric})  # a method's own memory plays no part there
         self._task_memory = admission.estimate(self._assign_method, shape) - shape.nbytes
         # A recut fits the model again if other rules made it.
@@ -58,6 +61,13 @@ class LoadedModel:
         """Asks the store, and so blocks."""
         if time.time() >= expiry(self.record) or self.results.job.is_dead():
             raise self.results.job.missing()
+
+    def other_level(self, level: int | None) -> int | None:
+        """None if `level` is the job's own. Else it counts from 0 if it can, so that a level has one index."""
+        position = level + self._level_count if level is not None and -self._level_count <= level < 0 else level
+        if position == self._own_level:
+            return None
+        return position if self._is_current else level  # fitted again, it may have more levels or fewer
 
     async def recut(self, options: Mapping[str, Any]) -> Clustering:
         self._admission.require_place(self._recut_queue)
@@ -69,8 +79,8 @@ class LoadedModel:
         task = MatchClusters(self._memory, self._model, rows, later)
         return await self._admission.run(task, Queue.MODELS, self._task_memory)
 
-    async def assign(self, rows: np.ndarray, recut_options: Mapping[str, Any] | None = None) -> Assignment:
-        assigner = await self._assigner(recut_options or {})
+    async def assign(self, rows: np.ndarray, level: int | None) -> Assignment:
+        assigner = await self._assigner(level)
         if len(rows) <= FEW_ROWS:
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._threads, assigner.for_server.assign, rows, Runner(1))
@@ -78,22 +88,22 @@ class LoadedModel:
         memory = self._admission.estimate(self._assign_method, RowShape(len(rows), rows.shape[1], rows.itemsize))
         return await self._admission.run(Assign(self._memory, assigner.for_workers, rows), Queue.MODELS, memory)
 
-    async def _assigner(self, options: Mapping[str, Any]) -> _BuiltAssigner:
+    async def _assigner(self, level: int | None) -> _BuiltAssigner:
         """Callers share one build, which goes on if they leave: their next try may find it done."""
-        if (key := frozenset(options.items())) not in self._assigners:
-            if key not in self._builds:
-                queue = self._recut_queue if options else Queue.MODELS
+        if level not in self._assigners:
+            if level not in self._builds:
+                queue = Queue.MODELS if level is None else self._recut_queue
                 self._admission.require_place(queue)
-                self._builds[key] = asyncio.create_task(self._build(key, queue))
-                self._builds[key].add_done_callback(lambda build: build.cancelled() or build.exception())
-            await asyncio.shield(self._builds[key])
-        return self._assigners[key]
+                self._builds[level] = asyncio.create_task(self._build(level, queue))
+                self._builds[level].add_done_callback(lambda build: build.cancelled() or build.exception())
+            await asyncio.shield(self._builds[level])
+        return self._assigners[level]
 
-    async def _build(self, options: frozenset, queue: Queue) -> None:
+    async def _build(self, level: int | None, queue: Queue) -> None:
         try:
-            task = BuildAssigner(self._memory, self._model, dict(options))
+            task = BuildAssigner(self._memory, self._model, level)
             shared = await self._admission.run(task, queue, self._task_memory)
-            self._assigners[options] = _BuiltAssigner(shared, self._memory.get(shared))
+            self._assigners[level] = _BuiltAssigner(shared, self._memory.get(shared))
         finally:
-            del self._builds[options]
+            del self._builds[level]
             self.nbytes = self._memory.nbytes

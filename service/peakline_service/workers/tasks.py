@@ -69,15 +69,17 @@ class Recut:
 
 @dataclass(frozen=True)
 class BuildAssigner:
-    """Of the model as it is or, with any `options`, of its recut. It is left in the model's memory."""
+    """Of the model as it is or, with a `level`, of its recut. It is left in the model's memory."""
 
     memory: SharedMemory
     model: Shared[Model]
-    options: Mapping[str, Any]
+    level: int | None
 
     def run(self, runner: Runner) -> Shared[Assigner]:
         model = self.memory.get(self.model)
-        return self.memory.put(Assigner(recut(model, self.options, runner) if self.options else model, runner))
+        if self.level is not None:
+            model = recut(model, {"level": self.level}, runner)
+        return self.memory.put(Assigner(model, runner))
 
 
 @dataclass(frozen=True)
