@@ -21,7 +21,7 @@ Found = TypeVar("Found")
 Arrays = dict[str, np.ndarray]
 Allocate = Callable[[int], np.ndarray]  # gives room for so many bytes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAGIC = b"PEAKLINE"
 PREAMBLE = struct.Struct("<8sII")  # the magic, the version and the header's length
 CHECKSUM = struct.Struct("<I")  # of the preamble and the header

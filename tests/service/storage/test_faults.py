@@ -107,9 +107,9 @@ def test_a_newer_format_is_refused_by_name_and_keeps_nothing_else_from_expiring(
     _, client, folder = lone
     brief = finished(client, ROWS, ttl_seconds=3)
     (path,) = files_of(folder, dataset := client.create_dataset())
-    data = b"PEAKLINE" + struct.pack("<I", 2) + path.read_bytes()[12:-4]
+    data = b"PEAKLINE" + struct.pack("<I", 3) + path.read_bytes()[12:-4]
     path.write_bytes(data + struct.pack("<I", zlib.crc32(data)))
-    with refused("STORE_TOO_NEW", "format 2"):
+    with refused("STORE_TOO_NEW", "format 3, but this server reads up to 2"):
         client.describe_dataset(dataset)
     serve(store=folder, lease_seconds=0.5)
     eventually(lambda: not files_of(folder, brief), 20)
