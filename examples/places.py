@@ -48,7 +48,7 @@ def draw(fixes, result, path):
 def main(address="127.0.0.1:50051"):
     fixes = week_of_fixes()
     with Client(address) as client:
-        # A trail is a cluster too, unless told otherwise: a place is 100 fixes or more, in steps of up to 15 m.
+        # A place is 100 fixes or more, in steps of up to 15 m. That leaves the trails out.
         result = client.cluster(fixes, metric="haversine", min_cluster_size=100, max_link_distance=15)
 
     for place, (latitude, longitude) in enumerate(result.centres):

@@ -29,3 +29,6 @@ def test_a_stored_job(peakline):
     job = peakline(f"job start {dataset} {NO_LINKS}")
     assert "0 clusters" in peakline(f"job result {job} -o result.csv")
     assert pd.read_csv("result.csv")[["label", "cluster_id"]].to_numpy().tolist() == [[-1, -1]] * 120
+    said = peakline(f"job assign {job} table.csv -o assigned.csv")
+    assert said.splitlines()[-2].split() == ["-1", "-1", "120", "120"]
+    assert pd.read_csv("assigned.csv")[["label", "cluster_id"]].to_numpy().tolist() == [[-1, -1]] * 120

@@ -80,6 +80,8 @@ def test_later_files_keep_the_columns_of_the_first(peakline, client):
     assert client.offset(dataset) == 900
     job = peakline(f"job start {dataset} --metric haversine")
     assert_same(client.result(job), client.cluster(pd.read_csv("places.csv"), metric="haversine"))
+    assert "lon as latitude" not in peakline(f"job assign {job} places.csv -o assigned.csv")
+    np.testing.assert_array_equal(pd.read_csv("assigned.csv")["label"], client.result(job).labels)
 
 
 def test_a_list_and_its_numbered_columns_stand_for_each_other(peakline, client):
