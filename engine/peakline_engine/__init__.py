@@ -8,8 +8,7 @@ from peakline_engine.methods.base import Method
 from peakline_engine.methods.memory import estimate_memory
 from peakline_engine.model.assign import Assigner
 from peakline_engine.model.fitted import Model
-from peakline_engine.model.matching import match_clusters
-from peakline_engine.model.result import Assignment, Clustering
+from peakline_engine.model.result import Assignment, Change, Clustering, Succession
 from peakline_engine.neighbours.choice import MOST_TREE_COLUMNS
 from peakline_engine.pipeline import RECUT_OPTIONS, cluster, describe, fit, recut
 from peakline_engine.prepare.checks import check_rows, check_weights
@@ -32,6 +31,7 @@ __all__ = [
     "Assigner",
     "Assignment",
     "Cancelled",
+    "Change",
     "Clustering",
     "InvalidInput",
     "Method",
@@ -39,6 +39,7 @@ __all__ = [
     "Peakline",
     "Remote",
     "Runner",
+    "Succession",
     "block_ranges",
     "check_rows",
     "check_weights",
@@ -47,7 +48,6 @@ __all__ = [
     "estimate_memory",
     "fit",
     "granted_cores",
-    "match_clusters",
     "one_blas_thread",
     "option_fields",
     "parse_options",

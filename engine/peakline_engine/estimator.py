@@ -44,12 +44,18 @@ class Peakline(ClusterMixin, BaseEstimator):
     labels_ : a cluster for every row, 0 having the most members, or -1 for noise.
     confidence_ : from 0 to 1, how sure each row's label is.
     cluster_centers_ : one input row for each cluster.
+    stability_ : from 0 to 1, how much of each cluster would survive another sample.
+    cluster_ids_ : each cluster's id, which lasts from a `previous` fit. Without one, it is the label.
+    changes_ : the ids that were born, died, split or merged since `previous`, or None without it.
     n_clusters_ : how many clusters there are.
     result_ : the whole `Clustering`: labels for noise too, representatives, linkage, radii and what was chosen.
     """
 
     n_threads: int | None
     dask_client: Any
+    cluster_ids_: np.ndarray
+    stability_: Any
+    _next_id: int
 
     def __init__(self, **parameters: Any) -> None:
         if unknown := parameters.keys() - _PARAMETERS.keys():
@@ -62,11 +68,14 @@ class Peakline(ClusterMixin, BaseEstimator):
         + [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=v) for name, v in _PARAMETERS.items()]
     )
 
-    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
-        """A weight of 3 equals three copies of a row. A row of weight 0 is labelled, but not fitted."""
+    def fit(self, X: Any, y: None = None, sample_weight: Any = None, previous: "Peakline | None" = None) -> Self:
+        """A weight of 3 equals three copies of a row. A row of weight 0 is labelled, but not fitted.
+
+        With a `previous` fitted estimator, what is borderline goes as it went there, and clusters keep their ids.
+        """
         method = parse_options({name: getattr(self, name) for name in _OPTIONS})
         weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
-        runner = self._runner()
+        runner, earlier = self._runner(), previous and previous._as_previous(X)
         if self.dask_client is not None:
             from peakline_engine.runtime.dask_remote import DaskRemote
 
@@ -74,7 +83,8 @@ class Peakline(ClusterMixin, BaseEstimator):
         # `predict` needs the rows, which the caller may change meanwhile.
         rows = validate_data(self, X, copy=True, **_TABLE)
         self._swapped = method.metric == "haversine" and longitude_first(getattr(self, "feature_names_in_", ()))
-        return self._keep(fit(self._reordered(rows), method, runner, weights), runner)
+        model = fit(self._reordered(rows), method, runner, weights, earlier and earlier._model)
+        return self._keep(model, runner, earlier)
 
     def recut(self, **options: Any) -> Self:
         """A fitted copy with another `level`, `n_clusters`, `resolution`, `min_cluster_size` or `noise_sensitivity`.
@@ -88,11 +98,33 @@ class Peakline(ClusterMixin, BaseEstimator):
         changed = {name: value for name, value in model.method.options().items() if value != before[name]}
         return copy(self).set_params(dask_client=self.dask_client, **changed)._keep(model, runner)
 
-    def _keep(self, model: Model, runner: Runner) -> Self:
+    def score(self, X: Any, y: None = None) -> float:
+        """From 0 to 1, without labels: how surely the rows fall into clusters that are stable and part them.
+
+        A row scores its confidence, times its cluster's stability, times the share of the rows in other clusters.
+        """
+        labels, noise, confidence = self.assign(X)
+        elsewhere = 1 - np.bincount(labels[~noise], minlength=self.n_clusters_) / len(labels)
+        return float(confidence[~noise] @ (self.stability_ * elsewhere)[labels[~noise]] / len(labels))
+
+    def _as_previous(self, X: Any) -> Self:
+        """A copy, since an estimator may be its own `previous`."""
+        check_is_fitted(self)
+        if self._model.method.metric != "haversine":  # there, the names may come in either order
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return copy(self)
+
+    def _keep(self, model: Model, runner: Runner, earlier: "Peakline | None" = None) -> Self:
         self._model = model
         self._assigners: list[Assigner] = []  # made on first use, which must not change any attribute
         result = describe(model, runner)
-        self.result_ = replace(result, centres=self._reordered(result.centres))
+        ids, changes = np.arange(len(result.sizes)), None
+        self._next_id = len(ids)
+        if earlier and model.succession:
+            ids, self._next_id = model.succession.ids(earlier.cluster_ids_, earlier._next_id)
+            changes = model.succession.changes(earlier.cluster_ids_, ids)
+        self.result_ = replace(result, centres=self._reordered(result.centres), cluster_ids=ids, changes=changes)
+        self.cluster_ids_, self.changes_, self.stability_ = ids, changes, result.stability
         self.labels_ = np.where(self.result_.noise, -1, self.result_.labels)
         self.confidence_ = self.result_.confidence
         self.cluster_centers_ = self.result_.centres

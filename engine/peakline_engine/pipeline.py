@@ -8,13 +8,15 @@ import numpy as np
 
 from peakline_engine.kernels.grouping import sum_by
 from peakline_engine.methods import parse_options
-from peakline_engine.methods.base import Method, Partition
+from peakline_engine.methods.base import Earlier, Method, Partition
 from peakline_engine.methods.shared.agreement import agreement
 from peakline_engine.methods.shared.peaks import decision_graph
-from peakline_engine.model.assign import Assigner, spacing
+from peakline_engine.model.assign import Assigner
 from peakline_engine.model.fitted import Clusters, Model, Points
+from peakline_engine.model.matching import match_clusters, recall
 from peakline_engine.model.result import Clustering
 from peakline_engine.model.summary import summarise
+from peakline_engine.model.voting import spacing
 from peakline_engine.neighbours.choice import build_index
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.neighbours.rounding import unrounded
@@ -39,24 +41,30 @@ def cluster(
     return describe(fit(points, method, runner, weights), runner)
 
 
-def fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None = None) -> Model:
-    """Cluster a float32 or float64 table, which is only read and may be a memory map."""
+def fit(
+    rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None = None, previous: Model | None = None
+) -> Model:
+    """Cluster a float32 or float64 table, which is only read and may be a memory map.
+
+    A `previous` model shapes the labels, and the new one's `succession` says which of its clusters persist.
+    """
     if len(rows) == 0:
         raise InvalidInput("NO_ROWS", "there are no rows to cluster: send at least one")
     if weights is not None:
         check_weights(weights, len(rows))
-    return _fit(rows, method, runner, weights)
-
-
-def _fit(rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None) -> Model:
+    if previous and previous.method.metric != method.metric:
+        raise InvalidInput("INVALID_OPTION", f"metric must be {previous.method.metric}, as it was for the previous job")
     with one_blas_thread:
         graph, given, points, chosen = _graph_of(rows, method, weights, runner)
         with runner.stage("cluster"):
-            partition = _completed(_trivial(len(graph), method) or method.fit(graph, runner), graph, method, runner)
+            earlier = recall(previous, points, runner) if previous else None
+            partition = _completed(_partition(graph, method, earlier, runner), graph, method, runner)
             clusters = summarise(given, graph.weights, partition, method, runner)
+            succession = match_clusters(earlier, clusters, graph.weights) if earlier else None
     separation = None if partition.separation is None else graph.space.measure(partition.separation)
     points = points._replace(density=partition.density, separation=separation)
-    return Model(method, _chosen(chosen, partition, clusters), points, clusters, partition.hierarchy or {})
+    chosen = _chosen(chosen, partition, clusters)
+    return Model(method, chosen, points, clusters, partition.hierarchy or {}, succession=succession)
 
 
 def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None) -> Model:
@@ -73,12 +81,13 @@ def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None
     method = parse_options(model.method.options() | dropped | changes)
     _require_points(len(model.points.weights), method)
     if not model.is_current:
-        model = _fit(model.points.input, model.method, runner, _row_weights(model.points))
+        model = fit(model.points.input, model.method, runner, _row_weights(model.points))
     weights = model.points.weights
     with one_blas_thread, runner.stage("cluster"):
         partition = _trivial(len(weights), method) or method.cut(model.hierarchy, weights)
         clusters = summarise(model.space(runner), weights, partition, method, runner)
-    return replace(model, method=method, chosen=_chosen(model.chosen, partition, clusters), clusters=clusters)
+    chosen = _chosen(model.chosen, partition, clusters)
+    return replace(model, method=method, chosen=chosen, clusters=clusters, succession=None)
 
 
 def describe(model: Model, runner: Runner) -> Clustering:
@@ -115,6 +124,7 @@ def describe(model: Model, runner: Runner) -> Clustering:
             sizes=np.bincount(labels) if found else np.empty(0, np.int64),
             weights=sum_by(clusters.labels, points.weights) if found else np.empty(0),
             radii=model.place(centres, runner).measure(clusters.radii),
+            stability=clusters.stability,
             linkage=clusters.linkage,
             chosen=model.chosen,
             seconds=runner.seconds,
@@ -197,6 +207,12 @@ def _require_points(count: int, method: Method) -> None:
         raise InvalidInput(
             "TOO_FEW_ROWS", f"n_clusters is {method.n_clusters}, but there are only {count} distinct rows"
         )
+
+
+def _partition(graph: Graph, method: Method, earlier: Earlier | None, runner: Runner) -> Partition:
+    if trivial := _trivial(len(graph), method):
+        return trivial
+    return method.follow(graph, earlier, runner) if earlier else method.fit(graph, runner)
 
 
 def _trivial(count: int, method: Method) -> Partition | None:

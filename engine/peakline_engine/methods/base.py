@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -19,6 +19,7 @@ class Partition:
     noise: np.ndarray
     border: np.ndarray | None = None  # rows at the edge of their cluster, for methods that have the notion
     confidence: np.ndarray | None = None  # from 0 to 1; without it, the neighbours' agreement is reported
+    stability: np.ndarray | None = None  # of each label, from 0 to 1; without it, that is judged from the confidence
     peaks: np.ndarray | None = None  # the row at the centre of each label; without them, medoids are reported
     density: np.ndarray | None = None  # these two make the decision graph
     separation: np.ndarray | None = None  # in the space's units
@@ -27,6 +28,16 @@ class Partition:
     levels: list[int] | None = None  # the counts of clusters that the method offers, coarse to fine
     level: int | None = None  # this partition's position among them, if it is one
     chosen: dict[str, Any] = field(default_factory=dict)  # named as in the contract's `Choices`
+
+
+class Earlier(NamedTuple):
+    """What a previous job makes of the graph's rows."""
+
+    method: "Method"
+    count: int  # of its clusters
+    labels: np.ndarray
+    noise: np.ndarray
+    kept: np.ndarray  # whether that job had the row
 
 
 class Method(BaseModel):
@@ -79,6 +90,10 @@ class Method(BaseModel):
     @abstractmethod
     def fit(self, graph: Graph, runner: Runner) -> Partition:
         """Cluster a graph of at least two rows, and of more rows than `n_clusters`."""
+
+    def follow(self, graph: Graph, earlier: Earlier, runner: Runner) -> Partition:
+        """As `fit`. A method may let what is borderline go the way that it went before."""
+        return self.fit(graph, runner)
 
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
         """What `fit` would give with these options, from the hierarchy that it kept, without the graph."""

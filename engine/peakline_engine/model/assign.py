@@ -1,25 +1,14 @@
-"""Labels new rows by a vote of the nearest fitted ones."""
+"""Labels rows with a model: a fitted row as it was, and a new one by a vote."""
 
 import numpy as np
 
-from peakline_engine.kernels.jit import kernel
 from peakline_engine.model.fitted import Model
 from peakline_engine.model.result import Assignment
-from peakline_engine.model.summary import doubt_noise
-from peakline_engine.neighbours.choice import build_index
+from peakline_engine.model.voting import Voters
 from peakline_engine.prepare.checks import check_rows
 from peakline_engine.prepare.distinct import row_hashes
-from peakline_engine.prepare.space import Space
-from peakline_engine.runtime.cores import one_blas_thread
 from peakline_engine.runtime.errors import InvalidInput
 from peakline_engine.runtime.runner import Runner
-
-VOTERS = 6
-
-
-def spacing(distances: np.ndarray) -> np.ndarray:
-    """The measure of sparseness by which new rows are compared with fitted ones."""
-    return distances[:, :VOTERS][:, -1].copy() if distances.size else np.zeros(len(distances), np.float32)
 
 
 class Assigner:
@@ -27,87 +16,28 @@ class Assigner:
 
     def __init__(self, model: Model, runner: Runner | None = None) -> None:
         runner = runner or Runner()
-        points, clusters = model.points, model.clusters
-        every_row = model.place(points.input, runner)
-        self._model = model
-        limit = model.method.link_limit()
-        self._reach = float(every_row.length(limit)) if limit else np.inf
-        self._voters = min(VOTERS, len(points.rows))
-        with one_blas_thread:
-            self._index = build_index(every_row.subset(points.rows), self._voters, runner, model.method.search)
-        hashes = row_hashes(every_row, runner)[points.rows]
+        every_row = model.place(model.points.input, runner)
+        self._model, self._voters = model, Voters(model, every_row.subset(model.points.rows), runner)
+        hashes = row_hashes(every_row, runner)[model.points.rows]
         self._by_hash = np.argsort(hashes)
         self._hashes = hashes[self._by_hash]
-        # A row is noise where the density is under half that around its cluster's sparsest member.
-        self._widest_spacing = np.full(len(clusters.radii), 1e-18, np.float32)
-        np.maximum.at(self._widest_spacing, clusters.labels[~clusters.noise], points.spacing[~clusters.noise])
-        self._widest_spacing *= 2 ** (1 / points.dimension[0])
 
     def assign(self, rows: np.ndarray, runner: Runner | None = None) -> Assignment:
         """A fitted row gets its fitted answer. `rows` is a float32 or float64 table."""
-        runner = runner or Runner()
+        return self.recognise(rows, runner or Runner())[0]
+
+    def recognise(self, rows: np.ndarray, runner: Runner) -> tuple[Assignment, np.ndarray]:
+        """The assignment, and whether each row was fitted."""
         check_rows(rows, self._model.method.metric)
         if rows.shape[1] != (columns := self._model.points.input.shape[1]):
             raise InvalidInput("COLUMN_MISMATCH", f"the rows have {rows.shape[1]} columns, but the job's had {columns}")
         space, clusters = self._model.place(rows, runner), self._model.clusters
-        if not len(clusters.radii):
-            return Assignment(np.full(len(rows), -1, np.int32), np.ones(len(rows), bool), np.zeros(len(rows), "f4"))
         hashes = row_hashes(space, runner)
         places = np.minimum(np.searchsorted(self._hashes, hashes), len(self._hashes) - 1)
-        twins = self._by_hash[places]
+        twins, fitted = self._by_hash[places], self._hashes[places] == hashes
         answer = Assignment(clusters.labels[twins], clusters.noise[twins], clusters.confidence[twins])
-        new = np.flatnonzero(self._hashes[places] != hashes)
-        for column, values in zip(answer, self._vote(space.subset(new), runner), strict=True):
-            column[new] = values
-        return answer
-
-    def _vote(self, space: Space, runner: Runner) -> Assignment:
-        with one_blas_thread:
-            found, distances = self._index.search(self._voters, runner, space)
-        clusters = self._model.clusters
-        labels, noise, linked, confidence = _count_votes(
-            self._index.order[found], distances, self._reach, clusters.labels, clusters.noise, clusters.confidence
-        )
-        closeness = np.minimum(self._widest_spacing[labels] / spacing(distances), 1)
-        far = (closeness < 1) | (distances[:, 0] > 2 * clusters.radii[labels])
-        noise = (noise | far) & (self._model.method.noise_sensitivity > 0)
-        if self._reach < np.inf:
-            noise |= ~linked
-        return Assignment(labels, noise, doubt_noise(confidence * closeness, noise))
-
-
-@kernel
-def _count_votes(
-    voters: np.ndarray,
-    distances: np.ndarray,
-    reach: float,
-    labels: np.ndarray,
-    noise: np.ndarray,
-    confidence: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """A vote weighs the inverse square of its distance, so answers meet the fitted ones at the fitted rows.
-
-    Beyond `reach`, only the nearest has a vote. A row is linked if a member of its cluster is within reach.
-    """
-    count, k = voters.shape
-    winners, flagged, sure = np.empty(count, np.int32), np.empty(count, np.bool_), np.empty(count, np.float32)
-    votes, linked = np.empty(k), np.zeros(count, np.bool_)
-    for row in range(count):
-        total = for_noise = most = 0.0
-        for i in range(k):
-            votes[i] = (np.float64(distances[row, 0]) / distances[row, i]) ** 2 * (i == 0 or distances[row, i] <= reach)
-            total += votes[i]
-            for_noise += votes[i] * noise[voters[row, i]]
-        for i in range(k):
-            label, support, backing = labels[voters[row, i]], 0.0, 0.0
-            for j in range(k):
-                if labels[voters[row, j]] == label:
-                    support += votes[j]
-                    backing += votes[j] * confidence[voters[row, j]]
-            if support > most:
-                most, winners[row], sure[row] = support, label, backing / total
-        flagged[row] = for_noise > total / 2
-        for i in range(k):
-            voter = voters[row, i]
-            linked[row] |= distances[row, i] <= reach and labels[voter] == winners[row] and not noise[voter]
-    return winners, flagged, linked, sure
+        if len(clusters.radii):  # without any, every fitted row has the answer that a new one gets
+            new = np.flatnonzero(~fitted)
+            for column, values in zip(answer, self._voters.vote(space.subset(new), runner), strict=True):
+                column[new] = values
+        return answer, fitted

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from peakline_engine.methods.base import Method
+from peakline_engine.model.result import Succession
 from peakline_engine.prepare.space import Space
 from peakline_engine.runtime.runner import Runner
 
@@ -39,6 +40,7 @@ class Clusters(NamedTuple):
     representatives: np.ndarray  # the centre first
     radii: np.ndarray
     linkage: np.ndarray
+    stability: np.ndarray | None = None  # version 1 has none
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Model:
     clusters: Clusters
     hierarchy: dict[str, np.ndarray]
     rules_version: int = RULES_VERSION
+    succession: Succession | None = None  # only from a fit that had a previous model; it is not stored
 
     @property
     def is_current(self) -> bool:

@@ -23,7 +23,8 @@ def summarise(space: Space, weights: np.ndarray, partition: Partition, method: M
     confidence = doubt_noise(np.asarray(partition.confidence, np.float32), noise)
     if noise.all():
         nobody, no_rows = np.full(len(space), -1, np.int32), np.empty((0, REPRESENTATIVES), np.int64)
-        return Clusters(nobody, noise, border, np.zeros_like(confidence), no_rows, np.empty(0), np.empty((0, 4)))
+        none, no_links = np.empty(0), np.empty((0, 4))
+        return Clusters(nobody, noise, border, np.zeros_like(confidence), no_rows, none, no_links, none)
 
     masses = sum_by(given, weights * ~noise)
     kept = (np.bincount(given) if method.n_clusters else masses) > 0
@@ -44,7 +45,10 @@ def summarise(space: Space, weights: np.ndarray, partition: Partition, method: M
     size = 1 + count * 16384 // len(space)
     runner.blocks(_describe, count, space.arrays, weights, starts, members, typical, radii, size=size)
     linkage = np.empty((0, 4)) if partition.linkage is None else _renumbered(partition.linkage, by_mass)
-    return Clusters(labels, noise, border, confidence, typical, radii, linkage)
+    stability = partition.stability
+    if stability is None:
+        stability = np.bincount(given, confidence) / np.maximum(np.bincount(given), 1)
+    return Clusters(labels, noise, border, confidence, typical, radii, linkage, stability[by_mass])
 
 
 def doubt_noise(confidence: np.ndarray, noise: np.ndarray) -> np.ndarray:

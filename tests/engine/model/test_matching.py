@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from peakline_engine import Runner, cluster, fit, parse_options
-from peakline_engine.model.matching import match_clusters
+from peakline_engine import Runner, fit, parse_options
 
 
 def around(sizes, seed):
@@ -23,11 +22,12 @@ def around(sizes, seed):
 def test_clusters_are_matched_by_what_they_share(before, count_before, after, count_after, expected):
     earlier = fit(around(before, 0), parse_options({"n_clusters": count_before, "scale": "none"}), Runner())
     rows = around(after, 1)
-    later = cluster(rows, parse_options({"n_clusters": count_after, "scale": "none"}))
-    assert match_clusters(earlier, rows, later, Runner()).tolist() == expected
+    later = fit(rows, parse_options({"n_clusters": count_after, "scale": "none"}), Runner(), previous=earlier)
+    assert later.succession.matches.tolist() == expected
 
 
 def test_nothing_is_matched_to_or_from_a_result_without_clusters():
     rows, usual, strict = around({0: 300, 30: 300}, 0), parse_options({}), parse_options({"max_link_distance": 1e-6})
-    assert match_clusters(fit(rows, strict, Runner()), rows, cluster(rows, usual), Runner()).tolist() == [-1, -1]
-    assert match_clusters(fit(rows, usual, Runner()), rows, cluster(rows, strict), Runner()).tolist() == []
+    for before, after, expected in ((strict, usual, [-1, -1]), (usual, strict, [])):
+        later = fit(rows, after, Runner(), previous=fit(rows, before, Runner()))
+        assert later.succession.matches.tolist() == expected
