@@ -34,7 +34,7 @@ class Earlier(NamedTuple):
     """What a previous job makes of the graph's rows."""
 
     method: "Method"
-    count: int  # of its clusters
+    clusters: int
     labels: np.ndarray
     noise: np.ndarray
     kept: np.ndarray  # whether that job had the row

@@ -34,7 +34,7 @@ def match_clusters(earlier: Earlier, later: Clusters, weights: np.ndarray) -> Su
     a merger continues its heaviest part. No earlier cluster is continued twice.
     """
     count, inside = len(later.radii), ~(earlier.noise | later.noise)
-    overlap = coo_array((weights[inside], (later.labels[inside], earlier.labels[inside])), (count, earlier.count))
+    overlap = coo_array((weights[inside], (later.labels[inside], earlier.labels[inside])), (count, earlier.clusters))
     overlap.sum_duplicates()
     familiar = overlap.sum(axis=1) >= FAMILIAR_SHARE * np.bincount(
         later.labels[~later.noise], weights[~later.noise], count
@@ -57,7 +57,7 @@ def match_clusters(earlier: Earlier, later: Clusters, weights: np.ndarray) -> Su
     ]
     heir = overlap.argmax(axis=0) if overlap.nnz else []
     absorbed: dict[int, list[int]] = {}
-    for old in sorted(set(range(earlier.count)) - taken):
+    for old in sorted(set(range(earlier.clusters)) - taken):
         if old in overlap.col:
             absorbed.setdefault(int(heir[old]), []).append(old)
         else:
