@@ -1,7 +1,6 @@
 """One attempt at a stored job: load its rows, run it as any job is run, and store what came of it."""
 
 import asyncio
-import secrets
 from collections.abc import Callable
 from contextlib import closing, suppress
 
@@ -9,19 +8,19 @@ from peakline_client.errors import FailedPrecondition
 from peakline_client.v1.jobs_pb2 import JOB_STATE_SUCCEEDED
 from peakline_client.v1.stored_pb2 import StoredInput, StoredJob, StoredOutcome
 from peakline_client.wire.fields import to_dict
-from peakline_engine import Clustering, InvalidInput
+from peakline_engine import InvalidInput
 from peakline_service.scheduling.models import Models
 from peakline_service.storage.chunks import joined_ids
 from peakline_service.storage.column_order import for_caller, for_engine
 from peakline_service.storage.datasets import rows_by_producer
 from peakline_service.storage.errors import Missing
-from peakline_service.storage.jobs import row_count
+from peakline_service.storage.jobs import first_ids, row_count
 from peakline_service.storage.records import Arrays
 from peakline_service.storage.results import Results
 from peakline_service.storage.tenants import Store, Tenant
 from peakline_service.workers.admission import Admission, OnProgress
 from peakline_service.workers.job import Job
-from peakline_service.workers.spool import SpooledRows
+from peakline_service.workers.tasks import Previous
 
 
 class Attempts:
@@ -38,19 +37,23 @@ class Attempts:
             for frozen in plan.inputs:
                 await self._load(tenant, plan, frozen, job, ids, lambda: report("load", job.rows / total))
             rows = job.contents()
+            previous, earlier = await self._previous(tenant, plan)
             # Copying the rows mostly waits for the store, so it goes on beside the clustering.
             copying = asyncio.ensure_future(self._store.do(lambda: results.save_input(rows.view(), joined_ids(ids))))
             try:
-                clustering, model = await job.run(report, keep_model=True)
+                clustering, model = await job.run(report, keep_model=True, previous=previous)
                 assert model is not None
                 report("save", 0.0)
+                if earlier and model.succession:
+                    outcome = await self._store.do(tenant.jobs.carry_ids, earlier, model.succession)
+                else:
+                    outcome = first_ids(len(clustering.sizes))
                 await self._store.do(results.save, for_caller(plan, clustering), model)
             except BaseException:
                 with suppress(Exception):  # so that nothing is written after the attempt is cleared away
                     await copying
                 raise
             await copying
-            outcome = await self._name_clusters(tenant, plan, rows, clustering)
         outcome.state, outcome.attempt = JOB_STATE_SUCCEEDED, results.attempt
         return outcome
 
@@ -81,18 +84,15 @@ class Attempts:
                 first_row += span.row_count
             raise
 
-    async def _name_clusters(
-        self, tenant: Tenant, plan: StoredJob, rows: SpooledRows, clustering: Clustering
-    ) -> StoredOutcome:
-        count = len(clustering.sizes)
+    async def _previous(self, tenant: Tenant, plan: StoredJob) -> tuple[Previous | None, StoredOutcome | None]:
+        """The cache's model is not kept in use, or a long fit could hold up the reading of other models."""
         if not plan.HasField("previous"):
-            return StoredOutcome(cluster_ids=range(count), lineage=secrets.token_hex(16), next_cluster_id=count)
-        previous = plan.previous
+            return None, None
+        job = plan.previous
         try:
-            async with self._models.use(tenant, previous.id, previous.generation) as earlier:
-                matches = await earlier.match(rows, clustering)
+            async with self._models.use(tenant, job.id, job.generation) as model:
+                return model.as_previous, model.outcome
         except Missing:
             raise FailedPrecondition(
-                "PREVIOUS_JOB_DELETED", f"The previous job {previous.id!r} was deleted before this one had finished."
+                "PREVIOUS_JOB_DELETED", f"The previous job {job.id!r} was deleted before this one had read it."
             ) from None
-        return await self._store.do(tenant.jobs.carry_ids, earlier.outcome, matches)

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from peakline_client.v1.stored_pb2 import StoredEntry, StoredOutcome
-from peakline_engine import Assigner, Assignment, Clustering, Runner, parse_options
+from peakline_engine import Assigner, Assignment, Clustering, Runner
 from peakline_service.storage.catalogue import Entry, expiry
 from peakline_service.storage.jobs import lasting_ids
 from peakline_service.storage.results import Results
 from peakline_service.workers.admission import Admission
 from peakline_service.workers.pool import Queue
 from peakline_service.workers.shared_memory import Shared, SharedMemory
-from peakline_service.workers.spool import RowShape, SpooledRows
-from peakline_service.workers.tasks import Assign, BuildAssigner, MatchClusters, Recut
+from peakline_service.workers.spool import RowShape
+from peakline_service.workers.tasks import Assign, BuildAssigner, Previous, Recut
 
 FEW_ROWS = 16
 """So few are assigned in the server's own process, since the trip to a worker would take longer than the search."""
@@ -47,13 +47,13 @@ class LoadedModel:
         rows = model.points.input
         shape = RowShape(len(rows), rows.shape[1], rows.itemsize)
         self._model = self._memory.put(model)
+        self.as_previous = Previous(self._memory, self._model, shape)
         self.nbytes = self._memory.nbytes
         self.metric = model.method.metric
         self._is_current = model.is_current
         self._own_level = model.chosen.get("level") if model.hierarchy else 0
         self._level_count = len(model.chosen.get("levels", ())) if model.hierarchy else 1
-        self._assign_method = parse_options({"metric": self.metric})  # a method's own memory plays no part there
-        self._task_memory = admission.estimate(self._assign_method, shape) - shape.nbytes
+        self._task_memory = admission.estimate_search(self.metric, shape) - shape.nbytes
         # A recut fits the model again if other rules made it.
         self._recut_queue = Queue.MODELS if model.is_current else Queue.for_job(shape)
 
@@ -74,18 +74,13 @@ class LoadedModel:
         task = Recut(self._memory, self._model, options)
         return await self._admission.run(task, self._recut_queue, self._task_memory)
 
-    async def match(self, rows: SpooledRows, later: Clustering) -> np.ndarray:
-        """It needs no place in the queue, since its job was admitted."""
-        task = MatchClusters(self._memory, self._model, rows, later)
-        return await self._admission.run(task, Queue.MODELS, self._task_memory)
-
     async def assign(self, rows: np.ndarray, level: int | None) -> Assignment:
         assigner = await self._assigner(level)
         if len(rows) <= FEW_ROWS:
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._threads, assigner.for_server.assign, rows, Runner(1))
         self._admission.require_place(Queue.MODELS)
-        memory = self._admission.estimate(self._assign_method, RowShape(len(rows), rows.shape[1], rows.itemsize))
+        memory = self._admission.estimate_search(self.metric, RowShape(len(rows), rows.shape[1], rows.itemsize))
         return await self._admission.run(Assign(self._memory, assigner.for_workers, rows), Queue.MODELS, memory)
 
     async def _assigner(self, level: int | None) -> _BuiltAssigner:

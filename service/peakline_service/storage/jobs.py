@@ -1,5 +1,6 @@
 """Stored jobs. A job's record says what to do, and its outcome, which the first writer wins, how it ended."""
 
+import secrets
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +9,7 @@ from peakline_client.v1 import jobs_pb2
 from peakline_client.v1.jobs_pb2 import Job, StartJobRequest
 from peakline_client.v1.stored_pb2 import StoredEntry, StoredJob, StoredOutcome, StoredReservation
 from peakline_client.wire.fields import to_dict
-from peakline_engine import parse_options
+from peakline_engine import Succession, parse_options
 from peakline_service.storage.catalogue import Catalogue, Entry, encoded, lifetime
 from peakline_service.storage.chunks import require_same_columns, require_same_shape
 from peakline_service.storage.column_order import is_reversed
@@ -27,6 +28,11 @@ def row_count(job: StoredJob) -> int:
 def lasting_ids(outcome: StoredOutcome) -> np.ndarray:
     """By label. The last is for the label -1, which stands for no cluster."""
     return np.array([*outcome.cluster_ids, -1], np.int64)
+
+
+def first_ids(count: int) -> StoredOutcome:
+    """A job with no previous one begins a lineage, and its labels are its ids."""
+    return StoredOutcome(cluster_ids=range(count), lineage=secrets.token_hex(16), next_cluster_id=count)
 
 
 def attempt_folder(job: Entry, attempt: str) -> str:
@@ -135,16 +141,15 @@ class StoredJobs:
 
         return self.catalogue.page(size, token, describe)
 
-    def carry_ids(self, earlier: StoredOutcome, matches: np.ndarray) -> StoredOutcome:
-        """Ids for clusters that match these earlier ones, or -1. New ids are reserved in a chain, like chunks, so that
-        two jobs that name one earlier job cannot both give an id out."""
-        ids, start = lasting_ids(earlier)[matches], earlier.next_cluster_id
-        if count := int(np.count_nonzero(matches < 0)):
+    def carry_ids(self, earlier: StoredOutcome, succession: Succession) -> StoredOutcome:
+        """New ids are reserved in a chain, like chunks, so two jobs that name one earlier job cannot share one."""
+        start = earlier.next_cluster_id
+        if count := int(np.count_nonzero(succession.matches < 0)):
             folder, reservation = f"lineages/{earlier.lineage}", StoredReservation(count=count)
             while not self._records.create(key := f"{folder}/{numbered(start)}", reservation):
                 start += self._records.peek(key, StoredReservation).count
-            ids[matches < 0] = start + np.arange(count)
-        return StoredOutcome(cluster_ids=ids.tolist(), lineage=earlier.lineage, next_cluster_id=start + count)
+        ids, first_free = succession.ids(np.array(earlier.cluster_ids, np.int64), start)
+        return StoredOutcome(cluster_ids=ids.tolist(), lineage=earlier.lineage, next_cluster_id=first_free)
 
     def _planned(self, request: StartJobRequest) -> StoredJob:
         if not 0 < len(set(request.datasets)) == len(request.datasets) <= MOST_DATASETS:

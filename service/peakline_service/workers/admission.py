@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from peakline_client.errors import DeadlineExceeded
-from peakline_engine import Method, estimate_memory
+from peakline_engine import Method, estimate_memory, parse_options
 from peakline_service.ops.metrics import Metrics
 from peakline_service.settings import Settings
 from peakline_service.workers.limits import Limits
@@ -27,6 +27,10 @@ class Admission:
     def estimate(self, method: Method, shape: RowShape) -> int:
         """The peak memory of fitting such rows."""
         return estimate_memory(*shape, method, self.pool.threads)
+
+    def estimate_search(self, metric: str, shape: RowShape) -> int:
+        """The peak memory of indexing such rows, or of assigning them. A method's own plays no part there."""
+        return self.estimate(parse_options({"metric": metric}), shape)
 
     def require_room(self, method: Method, shape: RowShape) -> None:
         """Refuses a job that could never run."""

@@ -15,7 +15,7 @@ from peakline_service.workers.admission import Admission, OnProgress
 from peakline_service.workers.dask_link import endpoint_for
 from peakline_service.workers.pool import Queue
 from peakline_service.workers.spool import RowShape, Spool, SpooledRows
-from peakline_service.workers.tasks import Fit, Fitted
+from peakline_service.workers.tasks import Fit, Fitted, Previous
 
 log = logging.getLogger(__name__)
 
@@ -58,16 +58,23 @@ class Job:
         self._admission.metrics.received_rows.inc(len(chunk))
         self._admission.metrics.received_bytes.inc(chunk.nbytes)
 
-    async def run(self, on_progress: OnProgress | None = None, *, keep_model: bool = False) -> Fitted:
+    async def run(
+        self, on_progress: OnProgress | None = None, *, keep_model: bool = False, previous: Previous | None = None
+    ) -> Fitted:
         """Cluster the rows added so far. Cancelling this stops the job."""
         admission, metrics, shape = self._admission, self._admission.metrics, self._spool.shape
         metrics.stage_seconds.labels("upload").observe(time.perf_counter() - self._since)
         admission.require_room(self._method, shape)
         admission.require_place(queue := Queue.for_job(shape))
         dask = endpoint_for(admission.settings, shape)
-        task = Fit(self.contents(), self._spool.weights(), self._method, keep_model, dask)
+        task = Fit(self.contents(), self._spool.weights(), self._method, keep_model, dask, previous)
         trims_heap = shape.bytes_on_disk > 0 and shape.columns > MOST_TREE_COLUMNS
         memory = admission.estimate(self._method, shape)
+        if previous:
+            # The estimate for the earlier rows includes them, as the task holds their model even if the cache drops it.
+            memory += sum(admission.estimate_search(self._method.metric, rows) for rows in (previous.shape, shape))
+            if queue is Queue.SMALL and Queue.for_job(previous.shape) is not Queue.SMALL:
+                queue = Queue.MODELS  # indexing a large model would hold up the small jobs
         fitted = await admission.run(task, queue, memory, on_progress, trims_heap=trims_heap)
 
         clustering = fitted.clustering

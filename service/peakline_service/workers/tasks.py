@@ -8,21 +8,10 @@ from uuid import UUID
 
 import numpy as np
 
-from peakline_engine import (
-    Assigner,
-    Assignment,
-    Clustering,
-    Method,
-    Model,
-    Runner,
-    describe,
-    fit,
-    match_clusters,
-    recut,
-)
+from peakline_engine import Assigner, Assignment, Clustering, Method, Model, Runner, describe, fit, recut
 from peakline_service.workers.dask_link import DaskEndpoint, DaskLink
 from peakline_service.workers.shared_memory import Shared, SharedMemory
-from peakline_service.workers.spool import SpooledRows
+from peakline_service.workers.spool import RowShape, SpooledRows
 
 Answer = TypeVar("Answer", covariant=True)
 
@@ -42,6 +31,14 @@ class Fitted(NamedTuple):
     model: Model | None  # without its input rows, which the server has
 
 
+class Previous(NamedTuple):
+    """A stored model for a fit to follow."""
+
+    memory: SharedMemory
+    model: Shared[Model]
+    shape: RowShape  # of its rows
+
+
 @dataclass(frozen=True)
 class Fit:
     rows: SpooledRows
@@ -49,10 +46,12 @@ class Fit:
     method: Method
     wants_model: bool
     dask: DaskEndpoint | None
+    previous: Previous | None = None
 
     def run(self, runner: Runner) -> Fitted:
         runner.remote = _dask.remote(self.dask)
-        model = fit(self.rows.view(), self.method, runner, self.weights)
+        earlier = self.previous.memory.get(self.previous.model) if self.previous else None
+        model = fit(self.rows.view(), self.method, runner, self.weights, earlier)
         bare = replace(model, points=model.points._replace(input=np.empty(0))) if self.wants_model else None
         return Fitted(describe(model, runner), bare)
 
@@ -93,14 +92,3 @@ class Assign:
             assigner = _mapped_assigners[id] = self.memory.get(self.assigner)
             threading.Timer(KEEP_MAPPED_SECONDS, _mapped_assigners.pop, [id]).start()
         return assigner.assign(self.rows, runner)
-
-
-@dataclass(frozen=True)
-class MatchClusters:
-    memory: SharedMemory
-    earlier: Shared[Model]
-    rows: SpooledRows
-    later: Clustering
-
-    def run(self, runner: Runner) -> np.ndarray:
-        return match_clusters(self.memory.get(self.earlier), self.rows.view(), self.later, runner)

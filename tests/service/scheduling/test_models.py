@@ -60,11 +60,11 @@ def test_bulk_assigns_and_recuts_are_admitted_to_workers_and_hold_up_nothing_els
     assert (len(recut.result().sizes), len(small_job.result().sizes)) == (2, 3)
 
 
-def test_matching_is_a_task_of_its_own(server, client):
+def test_a_job_follows_the_previous_one_in_its_one_task(server, client):
     earlier = finished(client, ROWS)
     tasks = server.metric("peakline_stage_seconds_count", stage="queue")
     later = finished(client, blobs(seed=1), previous=earlier)
-    assert server.metric("peakline_stage_seconds_count", stage="queue") == tasks + 2
+    assert server.metric("peakline_stage_seconds_count", stage="queue") == tasks + 1
     assert sorted(client.result(later).cluster_ids) == [0, 1, 2]
 
 
