@@ -74,6 +74,7 @@ def medians(*calls, rounds=SMALL_CALLS):
 
 
 def time_job(server, client, rows, columns):
+    """The cells of one column of the table."""
     points, _ = blobs(rows + SMALL_CALLS + 1, columns)
     points, new_rows = points[:rows], iter(points[rows:, None])
     dataset = client.create_dataset()
@@ -84,34 +85,36 @@ def time_job(server, client, rows, columns):
         return job
 
     Peakline().fit(points[:50_000])  # loads the kernels
-    calls = lambda: Peakline().fit(points), lambda: client.cluster(points), stored_job
-    (estimator, one_shot, stored), (*_, job) = race(*calls, rounds=2)
+    (estimator, stored), (_, job) = race(lambda: Peakline().fit(points), stored_job, rounds=2)
     started = time.perf_counter()
     client.assign(job, next(new_rows))
     cold = time.perf_counter() - started
     with grpc.insecure_channel(server.address, CHANNEL_OPTIONS) as channel:
         check = partial(health_pb2_grpc.HealthStub(channel).Check, health_pb2.HealthCheckRequest())
         empty, assign = medians(check, lambda: client.assign(job, next(new_rows)))
-
-    print_header(f"{rows:,} x {columns}", "Time", "Against")
-    print_row("Estimator", duration(estimator), "")
-    print_row("`cluster`", duration(one_shot), f"{one_shot / estimator:.2f} of the estimator")
-    print_row("Stored job", duration(stored), f"{stored / estimator:.2f} of the estimator")
-    print_row("Empty call", duration(empty), "")
-    print_row("`assign`, one row", duration(assign), f"{assign / empty:.1f} empty calls")
-    print_row("`assign`, cold", duration(cold), "")
     (recut,), _ = race(lambda: client.recut(job, n_clusters=12))
-    print_row("`recut`", duration(recut), f"{recut / stored:.3f} of the job")
+    return {
+        "Stored job, against the estimator": f"{stored / estimator:.2f}",
+        "`recut`, against the job": f"{recut / stored:.3f}",
+        "`assign`, one row": f"{duration(assign)}, or {assign / empty:.1f} empty calls",
+        "`assign`, cold": duration(cold),
+    }
+
+
+def time_jobs(server, client, shapes):
+    timed = [time_job(server, client, *shape) for shape in shapes]
+    print_header("Call", *(f"{rows:,} x {columns}" for rows, columns in shapes))
+    for call in timed[0]:
+        print_row(call, *(cells[call] for cells in timed))
 
 
 def main(parts, scale):
+    shapes = [(int(rows * scale), columns) for rows, columns in (SHAPES[part] for part in parts if part != "append")]
     with served() as (server, client):
-        for part in parts:
-            if part == "append":
-                time_appends(client, scale)
-            else:
-                rows, columns = SHAPES[part]
-                time_job(server, client, int(rows * scale), columns)
+        if "append" in parts:
+            time_appends(client, scale)
+        if shapes:
+            time_jobs(server, client, shapes)
 
 
 if __name__ == "__main__":
