@@ -1,4 +1,4 @@
-"""Finds the topics of a shop's support messages, sorts new ones, and keeps the topics' ids on the next day.
+"""Finds the topics of a shop's support messages, sorts new ones, and tells what changed on the next day.
 
 With the `examples` extra, and `peakline serve` running: python examples/topics.py [HOST:PORT]
 """
@@ -41,8 +41,11 @@ def add_messages(client, dataset, embed, day):
 
 def print_topics(day, result):
     print(f"{day}: {len(result.labels)} messages, {result.noise.sum()} of them noise")
-    for topic, size, rows in zip(result.cluster_ids, result.members, result.representatives, strict=True):
-        print(f"  topic {topic}, {size} messages: " + " | ".join(result.ids[row] for row in rows[:3]))
+    for label, topic in enumerate(result.cluster_ids):
+        typical = " | ".join(result.ids[result.representatives[label, :3]])
+        print(f"  topic {topic}, {result.members[label]} messages, stability {result.stability[label]:.2f}: {typical}")
+    for kind, topic, related in result.changes or []:
+        print(f"  {kind}: {topic}" + (f", from {', '.join(map(str, related))}" if related else ""))
 
 
 def main(address="127.0.0.1:50051"):
@@ -58,7 +61,8 @@ def main(address="127.0.0.1:50051"):
         for text, topic, noise in zip(NEW_TEXTS, new.cluster_ids, new.noise, strict=True):
             print(f"  {'no topic' if noise else f'topic {topic}'}: {text}")
 
-        # Labels go by size, so they change from job to job. With `previous`, cluster ids stay.
+        # Labels go by size, so they change from job to job. With `previous`, cluster ids stay, and
+        # `changes` names those that came or went.
         add_messages(client, dataset, embed, "tuesday")
         tuesday = client.start_job(dataset, metric="cosine", previous=monday, ttl_seconds=3600)
         print_topics("Tuesday", client.result(tuesday))

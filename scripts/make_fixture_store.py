@@ -4,6 +4,7 @@ Run `python -m scripts.make_fixture_store` when the stored format or a model's a
 today's format. That of a released format stands for what users have, so after a release raise `FORMAT_VERSION` first.
 """
 
+import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,10 @@ def main() -> None:
             if isinstance(values, np.ndarray)
         }
         expected |= {f"fine.{name}": np.array(getattr(client.result("fine"), name)) for name in ("levels", "level")}
+        changes = client.result("second").changes
+        assert changes, "the fixture must hold some"
         eventually(lambda: not server.metric("peakline_stored_jobs_pending"))
+    (folder / "changes.json").write_text(json.dumps(changes) + "\n")
     np.savez_compressed(folder / "expected.npz", rows=np.r_[rows[:160], rows[160:].astype("f4")], **expected)
     np.savez_compressed(folder / "inputs.npz", **{job: points for job, (points, _, _) in others.items()})
 

@@ -77,7 +77,9 @@ def test_topics_are_found_and_keep_their_ids(run_example):
     assert topics(monday, "parcel") == topics(new, "postman") == topics(tuesday, "parcel")
     assert len(topics(monday, "password") ^ topics(monday, "parcel")) == 2
     assert "no topic: Giraffes" in new
-    assert topics(tuesday, "(?:code|coupon)") - topics(monday, "")
+    new_ids = topics(tuesday, "") - topics(monday, "")
+    assert new_ids & topics(tuesday, "(?:code|coupon)")
+    assert new_ids == set(re.findall(r"(?:born|split): (\d+)", tuesday))
 
 
 def test_places_are_the_stops_without_their_trails(run_example, checkout):

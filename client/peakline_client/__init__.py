@@ -14,7 +14,7 @@ from peakline_client.errors import (
     Unauthenticated,
     Unavailable,
 )
-from peakline_client.result import Result
+from peakline_client.result import Change, Result
 from peakline_client.stored import Assignment, Dataset, DatasetContents, Job
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Assignment",
     "AsyncClient",
     "Cancelled",
+    "Change",
     "Client",
     "DataLoss",
     "Dataset",

@@ -11,14 +11,15 @@ import numpy as np
 from peakline_client.calls import OnProgress
 from peakline_client.errors import InvalidArgument
 from peakline_client.points import Points, Tables, chunks
-from peakline_client.result import Result
+from peakline_client.result import Change, Result
 from peakline_client.retries import Retrying
 from peakline_client.row_ids import read_ids
 from peakline_client.stored import Assignment, Job
 from peakline_client.transports import Connected
 from peakline_client.v1 import jobs_pb2
 from peakline_client.v1.options_pb2 import Options
-from peakline_client.wire.arrays import write_array
+from peakline_client.wire.arrays import joined, write_array
+from peakline_client.wire.changes import read_changes
 from peakline_client.wire.fields import to_dict, to_message
 from peakline_client.wire.ids import new_id
 
@@ -42,7 +43,8 @@ class JobCalls(Connected):
         Args:
             datasets: One id or several. Rows are taken by dataset, then by producer's name, then as they were sent.
             request_id: Becomes the job's id. Starting again with the same one returns the first job.
-            previous: An earlier job. Clusters that persist keep their `cluster_ids` from it.
+            previous: An earlier job. What is borderline goes as it went there, clusters that persist keep their
+                `cluster_ids`, and the result lists the `changes`.
             ttl_seconds: Delete the job this long after now. By default it is kept.
             **options: As for `cluster`.
         """
@@ -122,8 +124,10 @@ class JobCalls(Connected):
 
     async def cancel_job(self, job: str, *, timeout: float | None = None) -> Job:
         """End a job unless it has ended. Its state tells which."""
-        reply = await Retrying(self, timeout).call("CancelJob", jobs_pb2.CancelJobRequest(job=job))
-        return Job.from_message(reply.job)
+        requests = Retrying(self, timeout)
+        found = (await requests.call("DescribeJob", jobs_pb2.DescribeJobRequest(job=job))).job
+        request = jobs_pb2.CancelJobRequest(job=job, generation=found.generation)  # a retry spares a new use of the id
+        return Job.from_message((await requests.call("CancelJob", request)).job)
 
     async def list_jobs(
         self, *, dataset: str | None = None, page_size: int = 0, timeout: float | None = None
@@ -159,4 +163,5 @@ def _joined(replies: Sequence[Any]) -> Result:
         for field, part in reply.part.ListFields():
             parts[field.name].append(part)
     result = Result.from_parts(parts["summary"][0], parts["per_cluster"] + parts["per_row"])
-    return replace(result, ids=read_ids(parts["ids"]), cluster_ids=read_ids(parts["cluster_ids"]))
+    changes = [Change(*change) for change in read_changes(joined(parts["changes"]))] if parts["changes"] else None
+    return replace(result, ids=read_ids(parts["ids"]), cluster_ids=read_ids(parts["cluster_ids"]), changes=changes)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from google.protobuf.message import Message
 
 from peakline_client.v1.result_pb2 import Summary
+from peakline_client.wire.arrays import joined
 from peakline_client.wire.fields import to_dict
 
 _REPRESENTATIVES = 5
@@ -15,6 +16,15 @@ _REPRESENTATIVES = 5
 _NO_CLUSTERS: dict[str, Any] = {name: np.empty(0) for name in ("centres", "weights", "radii", "linkage")} | {
     name: np.empty(0, np.int64) for name in ("centre_rows", "representatives", "sizes")
 }
+
+
+class Change(NamedTuple):
+    """What happened to a cluster since the previous job."""
+
+    kind: Literal["born", "died", "split", "merged"]
+    cluster_id: int
+    related: tuple[int, ...]
+    """The previous job's clusters that it split from, or that it took in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +67,12 @@ class Result:
     """From a stored job whose rows had ids: each row's, as int64 or as `str` objects."""
     cluster_ids: np.ndarray | None = None
     """From a stored job, int64: each cluster's lasting id."""
+    has_structure: bool = True
+    """False if nothing parts the rows, or nothing that another sample would show again."""
+    stability: np.ndarray | None = None
+    """float64 from 0 to 1: how much of each cluster would survive another sample. None if version 0.1 made it."""
+    changes: list[Change] | None = None
+    """From a stored job with `previous`: the ids that were born, died, split or merged since."""
 
     @property
     def levels(self) -> list[int]:
@@ -74,15 +90,14 @@ class Result:
     @classmethod
     def from_parts(cls, summary: Summary, parts: Sequence[Message]) -> Self:
         """Join `PerCluster` and `PerRow` messages, field by field."""
-        pieces: dict[str, list[np.ndarray]] = {}
-        for part in parts:
-            for field, values in part.ListFields():
-                pieces.setdefault(field.name, []).append(np.asarray(values))
-        arrays = _NO_CLUSTERS | {name: np.concatenate(piece) for name, piece in pieces.items()}
+        arrays: dict[str, Any] = _NO_CLUSTERS | joined(parts)
+        if not summary.cluster_count:
+            arrays["stability"] = np.empty(0)
         if "members" not in arrays:  # a server of version 0.1 sends none
             arrays["members"] = np.bincount(arrays["labels"][~arrays["noise"]], minlength=summary.cluster_count)
         arrays["centres"] = arrays["centres"].reshape(summary.cluster_count, summary.column_count)
         arrays["representatives"] = arrays["representatives"].reshape(summary.cluster_count, _REPRESENTATIVES)
         arrays["linkage"] = arrays["linkage"].reshape(-1, 4)
         seconds = {timed.stage: timed.seconds for timed in summary.stages}
-        return cls(**arrays, chosen=to_dict(summary.chosen), seconds=seconds)
+        has_structure = summary.has_structure if summary.HasField("has_structure") else summary.cluster_count > 1
+        return cls(**arrays, chosen=to_dict(summary.chosen), seconds=seconds, has_structure=has_structure)

@@ -9,6 +9,11 @@ def blobs(rows=900, seed=0):
     return centres + np.random.default_rng(seed).normal(size=centres.shape)
 
 
+def around(*centres, rows=300, seed=0):
+    random = np.random.default_rng(seed)
+    return np.concatenate([centre + random.normal(size=(rows, 2)) for centre in centres])
+
+
 def photos(seed=0):
     """Rows for 8 near-copies of each of 15 photos of 4 people, with each row's person and photo."""
     random = np.random.default_rng(seed)

@@ -22,12 +22,25 @@ class JobState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     JOB_STATE_SUCCEEDED: _ClassVar[JobState]
     JOB_STATE_FAILED: _ClassVar[JobState]
     JOB_STATE_CANCELLED: _ClassVar[JobState]
+
+class ChangeKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    CHANGE_KIND_UNSPECIFIED: _ClassVar[ChangeKind]
+    CHANGE_KIND_BORN: _ClassVar[ChangeKind]
+    CHANGE_KIND_DIED: _ClassVar[ChangeKind]
+    CHANGE_KIND_SPLIT: _ClassVar[ChangeKind]
+    CHANGE_KIND_MERGED: _ClassVar[ChangeKind]
 JOB_STATE_UNSPECIFIED: JobState
 JOB_STATE_QUEUED: JobState
 JOB_STATE_RUNNING: JobState
 JOB_STATE_SUCCEEDED: JobState
 JOB_STATE_FAILED: JobState
 JOB_STATE_CANCELLED: JobState
+CHANGE_KIND_UNSPECIFIED: ChangeKind
+CHANGE_KIND_BORN: ChangeKind
+CHANGE_KIND_DIED: ChangeKind
+CHANGE_KIND_SPLIT: ChangeKind
+CHANGE_KIND_MERGED: ChangeKind
 
 class Job(_message.Message):
     __slots__ = ("id", "state", "progress", "options", "inputs", "datasets", "row_count", "previous_job", "attempts", "failure", "created", "expires", "column_names", "generation")
@@ -72,18 +85,32 @@ class Failure(_message.Message):
     def __init__(self, code: _Optional[int] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class ResultPart(_message.Message):
-    __slots__ = ("summary", "per_cluster", "per_row", "ids", "cluster_ids")
+    __slots__ = ("summary", "per_cluster", "per_row", "ids", "cluster_ids", "changes")
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     PER_CLUSTER_FIELD_NUMBER: _ClassVar[int]
     PER_ROW_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     CLUSTER_IDS_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
     summary: _result_pb2.Summary
     per_cluster: _result_pb2.PerCluster
     per_row: _result_pb2.PerRow
     ids: _datasets_pb2.Ids
     cluster_ids: _datasets_pb2.Ids
-    def __init__(self, summary: _Optional[_Union[_result_pb2.Summary, _Mapping]] = ..., per_cluster: _Optional[_Union[_result_pb2.PerCluster, _Mapping]] = ..., per_row: _Optional[_Union[_result_pb2.PerRow, _Mapping]] = ..., ids: _Optional[_Union[_datasets_pb2.Ids, _Mapping]] = ..., cluster_ids: _Optional[_Union[_datasets_pb2.Ids, _Mapping]] = ...) -> None: ...
+    changes: Changes
+    def __init__(self, summary: _Optional[_Union[_result_pb2.Summary, _Mapping]] = ..., per_cluster: _Optional[_Union[_result_pb2.PerCluster, _Mapping]] = ..., per_row: _Optional[_Union[_result_pb2.PerRow, _Mapping]] = ..., ids: _Optional[_Union[_datasets_pb2.Ids, _Mapping]] = ..., cluster_ids: _Optional[_Union[_datasets_pb2.Ids, _Mapping]] = ..., changes: _Optional[_Union[Changes, _Mapping]] = ...) -> None: ...
+
+class Changes(_message.Message):
+    __slots__ = ("kinds", "cluster_ids", "related_counts", "related")
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    CLUSTER_IDS_FIELD_NUMBER: _ClassVar[int]
+    RELATED_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    RELATED_FIELD_NUMBER: _ClassVar[int]
+    kinds: _containers.RepeatedScalarFieldContainer[ChangeKind]
+    cluster_ids: _containers.RepeatedScalarFieldContainer[int]
+    related_counts: _containers.RepeatedScalarFieldContainer[int]
+    related: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, kinds: _Optional[_Iterable[_Union[ChangeKind, str]]] = ..., cluster_ids: _Optional[_Iterable[int]] = ..., related_counts: _Optional[_Iterable[int]] = ..., related: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class StartJobRequest(_message.Message):
     __slots__ = ("datasets", "options", "request_id", "previous_job", "ttl_seconds")
@@ -198,10 +225,12 @@ class RecutResponse(_message.Message):
     def __init__(self, part: _Optional[_Union[ResultPart, _Mapping]] = ...) -> None: ...
 
 class CancelJobRequest(_message.Message):
-    __slots__ = ("job",)
+    __slots__ = ("job", "generation")
     JOB_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     job: str
-    def __init__(self, job: _Optional[str] = ...) -> None: ...
+    generation: int
+    def __init__(self, job: _Optional[str] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class CancelJobResponse(_message.Message):
     __slots__ = ("job",)

@@ -28,20 +28,22 @@ class Progress(_message.Message):
     def __init__(self, stage: _Optional[str] = ..., share: _Optional[float] = ...) -> None: ...
 
 class Summary(_message.Message):
-    __slots__ = ("row_count", "column_count", "cluster_count", "noise_count", "chosen", "stages")
+    __slots__ = ("row_count", "column_count", "cluster_count", "noise_count", "chosen", "stages", "has_structure")
     ROW_COUNT_FIELD_NUMBER: _ClassVar[int]
     COLUMN_COUNT_FIELD_NUMBER: _ClassVar[int]
     CLUSTER_COUNT_FIELD_NUMBER: _ClassVar[int]
     NOISE_COUNT_FIELD_NUMBER: _ClassVar[int]
     CHOSEN_FIELD_NUMBER: _ClassVar[int]
     STAGES_FIELD_NUMBER: _ClassVar[int]
+    HAS_STRUCTURE_FIELD_NUMBER: _ClassVar[int]
     row_count: int
     column_count: int
     cluster_count: int
     noise_count: int
     chosen: Choices
     stages: _containers.RepeatedCompositeFieldContainer[StageTime]
-    def __init__(self, row_count: _Optional[int] = ..., column_count: _Optional[int] = ..., cluster_count: _Optional[int] = ..., noise_count: _Optional[int] = ..., chosen: _Optional[_Union[Choices, _Mapping]] = ..., stages: _Optional[_Iterable[_Union[StageTime, _Mapping]]] = ...) -> None: ...
+    has_structure: bool
+    def __init__(self, row_count: _Optional[int] = ..., column_count: _Optional[int] = ..., cluster_count: _Optional[int] = ..., noise_count: _Optional[int] = ..., chosen: _Optional[_Union[Choices, _Mapping]] = ..., stages: _Optional[_Iterable[_Union[StageTime, _Mapping]]] = ..., has_structure: _Optional[bool] = ...) -> None: ...
 
 class Choices(_message.Message):
     __slots__ = ("method", "neighbours", "scale", "search", "recall", "searched_on", "cutoff_distance", "natural_eigenvalue", "fitness", "unrounded", "levels", "level")
@@ -80,7 +82,7 @@ class StageTime(_message.Message):
     def __init__(self, stage: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class PerCluster(_message.Message):
-    __slots__ = ("centres", "centre_rows", "sizes", "radii", "weights", "representatives", "linkage", "members")
+    __slots__ = ("centres", "centre_rows", "sizes", "radii", "weights", "representatives", "linkage", "members", "stability")
     CENTRES_FIELD_NUMBER: _ClassVar[int]
     CENTRE_ROWS_FIELD_NUMBER: _ClassVar[int]
     SIZES_FIELD_NUMBER: _ClassVar[int]
@@ -89,6 +91,7 @@ class PerCluster(_message.Message):
     REPRESENTATIVES_FIELD_NUMBER: _ClassVar[int]
     LINKAGE_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    STABILITY_FIELD_NUMBER: _ClassVar[int]
     centres: _containers.RepeatedScalarFieldContainer[float]
     centre_rows: _containers.RepeatedScalarFieldContainer[int]
     sizes: _containers.RepeatedScalarFieldContainer[int]
@@ -97,7 +100,8 @@ class PerCluster(_message.Message):
     representatives: _containers.RepeatedScalarFieldContainer[int]
     linkage: _containers.RepeatedScalarFieldContainer[float]
     members: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, centres: _Optional[_Iterable[float]] = ..., centre_rows: _Optional[_Iterable[int]] = ..., sizes: _Optional[_Iterable[int]] = ..., radii: _Optional[_Iterable[float]] = ..., weights: _Optional[_Iterable[float]] = ..., representatives: _Optional[_Iterable[int]] = ..., linkage: _Optional[_Iterable[float]] = ..., members: _Optional[_Iterable[int]] = ...) -> None: ...
+    stability: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, centres: _Optional[_Iterable[float]] = ..., centre_rows: _Optional[_Iterable[int]] = ..., sizes: _Optional[_Iterable[int]] = ..., radii: _Optional[_Iterable[float]] = ..., weights: _Optional[_Iterable[float]] = ..., representatives: _Optional[_Iterable[int]] = ..., linkage: _Optional[_Iterable[float]] = ..., members: _Optional[_Iterable[int]] = ..., stability: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class PerRow(_message.Message):
     __slots__ = ("labels", "noise", "border", "confidence", "density", "separation")

@@ -1,6 +1,6 @@
 """Arrays to and from messages, without a Python number for each value."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from peakline_client.v1.array_pb2 import ELEMENT_TYPE_FLOAT32, ELEMENT_TYPE_FLOA
 _DTYPES: dict[int, np.dtype] = {ELEMENT_TYPE_FLOAT32: np.dtype("<f4"), ELEMENT_TYPE_FLOAT64: np.dtype("<f8")}
 _PACKED = {
     FieldDescriptor.TYPE_BOOL: "?",
+    FieldDescriptor.TYPE_ENUM: "u1",  # a varint under 128 is one byte
     FieldDescriptor.TYPE_SFIXED32: "<i4",
     FieldDescriptor.TYPE_SFIXED64: "<i8",
     FieldDescriptor.TYPE_FLOAT: "<f4",
@@ -68,6 +69,15 @@ def packed(message: Packed, arrays: Mapping[str, np.ndarray]) -> Packed:
         pieces += [_varint(field.number << 3 | 2), _varint(len(data)), data]
     message.MergeFromString(b"".join(pieces))
     return message
+
+
+def joined(parts: Iterable[Message]) -> dict[str, np.ndarray]:
+    """Each repeated field that has any values, across the parts."""
+    pieces: dict[str, list[np.ndarray]] = {}
+    for part in parts:
+        for field, values in part.ListFields():
+            pieces.setdefault(field.name, []).append(np.asarray(values))
+    return {name: np.concatenate(piece) for name, piece in pieces.items()}
 
 
 def _varint(number: int) -> bytes:

@@ -40,7 +40,7 @@ def to_dict(message: Message) -> dict[str, Any]:
 def _plain(field: Any, value: Any) -> Any:
     if field.is_repeated:
         return list(value)
-    return _words(field.enum_type).get(value, value) if field.enum_type else value
+    return enum_words(field.enum_type).get(value, value) if field.enum_type else value
 
 
 def _set(message: Message, field: Any, value: Any) -> None:
@@ -48,7 +48,7 @@ def _set(message: Message, field: Any, value: Any) -> None:
         getattr(message, field.name).extend(value)
         return
     if field.enum_type:
-        numbers = {word: number for number, word in _words(field.enum_type).items()}
+        numbers = {word: number for number, word in enum_words(field.enum_type).items()}
         if not isinstance(value, str) or value not in numbers:
             raise _wrong_value(field.name, f"one of {', '.join(numbers)}", value)
         setattr(message, field.name, numbers[value])
@@ -65,6 +65,6 @@ def _wrong_value(name: str, expected: str, value: Any) -> InvalidArgument:
 
 
 @cache
-def _words(enum: EnumDescriptor) -> dict[int, str]:
+def enum_words(enum: EnumDescriptor) -> dict[int, str]:
     prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
     return {value.number: value.name.removeprefix(prefix).lower() for value in enum.values if value.number}

@@ -10,7 +10,7 @@ import typer
 from peakline_client import Client, Job, Result
 from peakline_service.cli.options import File, clustering_options, reading_options, recut_options
 from peakline_service.cli.output import result_columns, write_output
-from peakline_service.cli.show import counted, progress_bar, say, show_clusters, show_table
+from peakline_service.cli.show import counted, progress_bar, say, show_changes, show_clusters, show_table
 from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, rows_like
 from peakline_service.tables.destination import check_destinations
 from peakline_service.tables.formats import FileError, ReadOptions, format_of
@@ -29,7 +29,9 @@ def start(
     datasets: Annotated[list[str], typer.Argument(help="The datasets' ids.")],
     *,
     request_id: Annotated[str | None, typer.Option(help="The job's id, which makes a repeat harmless.")] = None,
-    previous: Annotated[str | None, typer.Option(metavar="JOB", help="Carry on this job's cluster ids.")] = None,
+    previous: Annotated[
+        str | None, typer.Option(metavar="JOB", help="Follow this job where in doubt, and carry on its cluster ids.")
+    ] = None,
     ttl_seconds: TimeToLive = None,
     clustering: dict[str, Any],
     client: Client,
@@ -62,7 +64,7 @@ def watch(job: JobId, *, client: Client) -> None:
 @app.command()
 @connected
 def result(job: JobId, *, output: Output = None, client: Client) -> None:
-    """Wait for a job, and show its clusters."""
+    """Wait for a job, and show its clusters and any changes since the previous job."""
     _check_output(output)
     with progress_bar("connecting") as on_progress:
         found = client.result(job, on_progress=on_progress)
@@ -149,6 +151,8 @@ def _present(found: Result, job: Job, output: Path | None) -> None:
     """The rows themselves stay on the server, so each is written as its place in its dataset, and its id."""
     axes = job.column_names or [f"column{number + 1}" for number in range(found.centres.shape[1])]
     show_clusters(found, axes, geographic=job.options.get("metric") == "haversine")
+    if found.changes is not None:
+        show_changes(found.changes, job.previous or "")
     if not output:
         return
     from peakline_service.tables.loading import load_columns  # imports DuckDB

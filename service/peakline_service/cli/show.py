@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from peakline_client import PeaklineError, Result
+from peakline_client import Change, PeaklineError, Result
 from peakline_service.tables.formats import FileError
 from peakline_service.tables.reading import Rows
 
@@ -18,6 +18,9 @@ MOST_CLUSTERS = 30
 MOST_CENTRE_COLUMNS = 4
 MOST_TYPICAL = 3
 MOST_NAMES = 40
+MOST_CHANGES = 10  # of each kind
+MOST_RELATED = 5
+UNLIMITED_WIDTH = 1000
 
 
 def say(text: str, *, stderr: bool = False) -> None:
@@ -59,17 +62,31 @@ def show_rows(rows: Rows, *, geographic: bool) -> None:
 
 def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
     if clusters := len(result.sizes):
-        _console().print(_cluster_table(result, axes, geographic=geographic))
+        _show_narrowed(lambda typical: _cluster_table(result, axes, typical, geographic=geographic))
     if clusters > MOST_CLUSTERS:
         say(f"... and {counted(clusters - MOST_CLUSTERS, 'smaller cluster')}. --output writes every row's label.")
     noise = f"{counted(result.noise.sum(), 'row')} of noise ({result.noise.mean():.1%})"
     say(f"{counted(clusters, 'cluster')}; {noise}.{_levels(result)}")
+    if not result.has_structure:
+        say("No structure: nothing parts these rows that another sample would show again.")
     chosen = (
         f"{name} {f'{value:.3g}' if isinstance(value, float) else value}"
         for name, value in result.chosen.items()
         if name not in ("levels", "level")
     )
     say(f"Chosen: {', '.join(chosen)}.")
+
+
+def show_changes(changes: list[Change], previous: str) -> None:
+    say(f"Cluster ids since the job {previous}: {counted(len(changes), 'change')}.")
+    for kind, link in ("born", ""), ("died", ""), ("split", "from"), ("merged", "took in"):
+        told = [
+            f"{id} ({link} {_listed([*map(str, related)], MOST_RELATED)})" if related else str(id)
+            for its_kind, id, related in changes
+            if its_kind == kind
+        ]
+        if told:
+            say(f"  {kind.capitalize()}: {_listed(told, MOST_CHANGES)}")
 
 
 def _levels(result: Result) -> str:
@@ -83,21 +100,38 @@ def _levels(result: Result) -> str:
     return f" This is {this}; --level takes {', '.join(offers)}."
 
 
-def _cluster_table(result: Result, axes: list[str], *, geographic: bool) -> Table:
+def _show_narrowed(table_with: Callable[[int], Table]) -> None:
+    """A terminal gets fewer typical rows before any number is folded. A file or a pipe has no edge."""
+    console = _console()
+    if not console.is_terminal:
+        console.width = UNLIMITED_WIDTH
+    unlimited = console.options.update_width(UNLIMITED_WIDTH)
+    tables = [table_with(typical) for typical in range(MOST_TYPICAL, 0, -1)]
+    fitting = (table for table in tables if console.measure(table, options=unlimited).maximum <= console.width)
+    console.print(next(fitting, tables[-1]))
+
+
+def _cluster_table(result: Result, axes: list[str], typical: int, *, geographic: bool) -> Table:
     shown_axes = axes if len(axes) <= MOST_CENTRE_COLUMNS else []
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in "Label", "Members", "Noise", "Radius (m)" if geographic else "Radius", "Typical rows", *shown_axes:
+    shown = slice(MOST_CLUSTERS)
+    columns = {"Label": [str(label) for label in range(len(result.sizes))[shown]]}
+    if result.changes is not None and result.cluster_ids is not None:  # a first job's ids are its labels
+        columns["Id"] = [str(id) for id in result.cluster_ids[shown]]
+    columns["Members"] = [f"{count:,}" for count in result.members[shown]]
+    columns["Noise"] = [f"{count:,}" for count in (result.sizes - result.members)[shown]]
+    if result.stability is not None:
+        columns["Stability"] = [f"{share:.2f}" for share in result.stability[shown]]
+    columns["Radius (m)" if geographic else "Radius"] = [
+        f"{radius:,.0f}" if 1e3 <= radius < 1e12 else f"{radius:.4g}" for radius in result.radii[shown]
+    ]
+    columns["Typical rows" if typical > 1 else "Row"] = [
+        "/".join(map(str, dict.fromkeys(rows + 1))) for rows in result.representatives[shown, :typical]
+    ]
+    for heading in *columns, *shown_axes:
         table.add_column(_printable(heading), justify="right", overflow="fold")
-    for label in range(min(len(result.sizes), MOST_CLUSTERS)):
-        radius = result.radii[label]
-        table.add_row(
-            str(label),
-            f"{result.members[label]:,}",
-            f"{result.sizes[label] - result.members[label]:,}",
-            f"{radius:,.0f}" if 1e3 <= radius < 1e12 else f"{radius:.4g}",
-            "/".join(map(str, dict.fromkeys(result.representatives[label, :MOST_TYPICAL] + 1))),
-            *(f"{value:.7g}" for value in result.centres[label, : len(shown_axes)]),
-        )
+    for *cells, centre in zip(*columns.values(), result.centres[shown, : len(shown_axes)], strict=True):
+        table.add_row(*cells, *(f"{value:.7g}" for value in centre))
     return table
 
 
@@ -113,9 +147,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
-    return ", ".join(names[:MOST_NAMES]) + more
+def _listed(names: list[str], most: int = MOST_NAMES) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def _console(*, stderr: bool = False) -> Console:

@@ -90,9 +90,13 @@ class JobService:
             job, _ = stored.catalogue.find(request.job, messages.given(request, "generation"))
             outcome = stored.success(job)
             results = Results(job, outcome.attempt)
-            yield from _replies(contract.GetResultResponse, results.clustering(), results.ids())
+            clustering = results.clustering()
+            yield from _replies(contract.GetResultResponse, clustering, results.ids())
             for ids in id_messages({"id_numbers": np.array(outcome.cluster_ids, np.int64)}):
                 yield contract.GetResultResponse(part=ResultPart(cluster_ids=ids))
+            if clustering.changes is not None:
+                for changes in messages.change_messages(clustering.changes):
+                    yield contract.GetResultResponse(part=ResultPart(changes=changes))
 
         async for reply in self._store.each(replies()):
             await call.write(reply)
@@ -124,7 +128,7 @@ class JobService:
 
     async def CancelJob(self, request: contract.CancelJobRequest, call: Call) -> contract.CancelJobResponse:
         stored = self._stored(call)
-        job, record = await self._store.do(stored.catalogue.find, request.job)
+        job, record = await self._store.do(stored.catalogue.find, request.job, messages.given(request, "generation"))
         await self._store.do(stored.cancel, job)
         self._scheduler.look_again(job.id)
         return contract.CancelJobResponse(job=await self._store.do(stored.describe, job, record))

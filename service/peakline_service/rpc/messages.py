@@ -10,11 +10,13 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from peakline_client.errors import InvalidArgument
 from peakline_client.v1.array_pb2 import Row
 from peakline_client.v1.clustering_pb2 import ClusterResponse
+from peakline_client.v1.jobs_pb2 import Changes
 from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import PerCluster, PerRow
 from peakline_client.wire.arrays import packed, read_array
+from peakline_client.wire.changes import change_arrays
 from peakline_client.wire.fields import to_dict
-from peakline_engine import Clustering, block_ranges
+from peakline_engine import Change, Clustering, block_ranges
 from peakline_service.storage.summary import summary
 
 Reply = TypeVar("Reply")
@@ -74,10 +76,20 @@ def streamed_replies(clustering: Clustering, kind: type[Reply], part_of: Callabl
     part_of(first := kind()).summary.CopyFrom(summary(clustering))
     yield first
     for field, arrays in (("per_cluster", _arrays(PerCluster, clustering)), ("per_row", _arrays(PerRow, clustering))):
-        for start, stop in block_ranges(max(map(len, arrays.values())), PART_VALUES // len(arrays)):
-            reply = kind()
-            packed(getattr(part_of(reply), field), {name: values[start:stop] for name, values in arrays.items()})
+        for part in _in_parts(arrays):
+            packed(getattr(part_of(reply := kind()), field), part)
             yield reply
+
+
+def _in_parts(arrays: dict[str, np.ndarray]) -> Iterator[dict[str, np.ndarray]]:
+    """Slices that each fit a reply."""
+    for start, stop in block_ranges(max(map(len, arrays.values())), PART_VALUES // len(arrays)):
+        yield {name: values[start:stop] for name, values in arrays.items()}
+
+
+def change_messages(changes: Sequence[Change]) -> list[Changes]:
+    """No changes are one empty part, which tells them from no previous job."""
+    return [packed(Changes(), part) for part in _in_parts(change_arrays(changes))] or [Changes()]
 
 
 def _arrays(kind: type[PerCluster | PerRow], clustering: Clustering) -> dict[str, np.ndarray]:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 
 from peakline_client.errors import FailedPrecondition
 from peakline_client.v1.jobs_pb2 import JOB_STATE_SUCCEEDED
@@ -14,7 +15,7 @@ from peakline_service.storage.chunks import joined_ids
 from peakline_service.storage.column_order import for_caller, for_engine
 from peakline_service.storage.datasets import rows_by_producer
 from peakline_service.storage.errors import Missing
-from peakline_service.storage.jobs import first_ids, row_count
+from peakline_service.storage.jobs import first_ids, lasting_ids, row_count
 from peakline_service.storage.records import Arrays
 from peakline_service.storage.results import Results
 from peakline_service.storage.tenants import Store, Tenant
@@ -46,6 +47,8 @@ class Attempts:
                 report("save", 0.0)
                 if earlier and model.succession:
                     outcome = await self._store.do(tenant.jobs.carry_ids, earlier, model.succession)
+                    changes = model.succession.changes(lasting_ids(earlier), lasting_ids(outcome))
+                    clustering = replace(clustering, changes=changes)
                 else:
                     outcome = first_ids(len(clustering.sizes))
                 await self._store.do(results.save, for_caller(plan, clustering), model)

@@ -8,12 +8,15 @@ from google.protobuf.empty_pb2 import Empty
 from peakline_client.v1.options_pb2 import Options
 from peakline_client.v1.result_pb2 import Choices, Summary
 from peakline_client.v1.stored_pb2 import StoredModel
+from peakline_client.wire.changes import change_arrays, read_changes
 from peakline_client.wire.fields import to_dict, to_message
-from peakline_engine import Clustering, Model, parse_options
+from peakline_engine import Change, Clustering, Model, parse_options
 from peakline_service.storage.catalogue import Entry
 from peakline_service.storage.jobs import attempt_folder
 from peakline_service.storage.records import NOTHING, Allocate, Arrays, Record, private_bytes
 from peakline_service.storage.summary import summary
+
+_CHANGES = "changes."  # begins the names of their arrays
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Results:
         options = to_message(Options, model.method.options())
         record = StoredModel(options=options, chosen=to_message(Choices, model.chosen))
         arrays = {name: value for name, value in vars(clustering).items() if isinstance(value, np.ndarray)}
+        if clustering.changes is not None:
+            arrays |= {_CHANGES + name: values for name, values in change_arrays(clustering.changes).items()}
         with self.job.in_use():
             self.job.records.create_large(self._key("model"), record, model.to_arrays())
             self.job.records.create_large(self._key("result"), summary(clustering), arrays)
@@ -40,6 +45,8 @@ class Results:
         record, arrays = self._load("result", Summary)
         values: dict = {field.name: arrays.get(field.name) for field in fields(Clustering)}
         values |= {"chosen": to_dict(record.chosen), "seconds": {timed.stage: timed.seconds for timed in record.stages}}
+        if changes := {name.removeprefix(_CHANGES): arrays[name] for name in arrays if name.startswith(_CHANGES)}:
+            values["changes"] = [Change(*change) for change in read_changes(changes)]
         return Clustering(**values)
 
     def ids(self) -> Arrays:

@@ -13,6 +13,7 @@ def summary(clustering: Clustering) -> Summary:
         column_count=clustering.centres.shape[1],
         cluster_count=len(clustering.centres),
         noise_count=int(np.count_nonzero(clustering.noise)),
+        has_structure=clustering.has_structure,
         chosen=to_message(Choices, clustering.chosen),
         stages=[StageTime(stage=stage, seconds=seconds) for stage, seconds in clustering.seconds.items()],
     )

@@ -55,7 +55,7 @@ def test_the_table_lists_the_clusters(command, client):
     assert [int(row[1]) for row in table] == result.members.tolist()
     assert [int(row[1]) + int(row[2]) for row in table] == result.sizes.tolist()
     assert [[float(cell) for cell in row[-2:]] for row in table] == result.centres.tolist()
-    assert [int(row[4].split("/")[0]) - 1 for row in table] == result.centre_rows.tolist()
+    assert [int(row[5].split("/")[0]) - 1 for row in table] == result.centre_rows.tolist()
 
 
 def test_every_option_of_the_engine_is_offered(command):

@@ -4,7 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from tests.service.stores import stored
+from peakline_client.wire.arrays import joined
+from peakline_client.wire.changes import read_changes
+from peakline_engine import Change
+from peakline_service.rpc.messages import change_messages
+from tests.service.stores import finished, stored
 
 
 def test_jobs_over_many_datasets_are_all_listed(serve):
@@ -17,6 +21,20 @@ def test_jobs_over_many_datasets_are_all_listed(serve):
     listed = client.list_jobs(dataset=datasets[0])
     assert [job.id for job in listed] == jobs
     assert all(job.datasets == datasets for job in listed)
+
+
+def test_over_100_000_changes_are_stored_and_sent(client):
+    rows = np.arange(120_000.0)[:, None]
+    earlier = finished(client, rows, n_clusters=len(rows))
+    later = client.result(finished(client, [[-1e9]], previous=earlier))
+    assert sorted(later.changes) == [("born", len(rows), ()), *(("died", id, ()) for id in range(len(rows)))]
+
+
+def test_even_one_change_may_span_replies():
+    changes = [Change("merged", 0, tuple(range(600_000))), Change("split", 2**40, (7,)), Change("born", 1, ())]
+    parts = change_messages(changes)
+    assert max(part.ByteSize() for part in parts) < 2**22
+    assert list(read_changes(joined(parts))) == changes
 
 
 def test_a_dataset_and_a_job_with_long_lists_are_described_whole(client):

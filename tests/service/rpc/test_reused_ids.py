@@ -21,6 +21,23 @@ def make_anew(client, dataset):
     client.create_dataset(dataset)
 
 
+def lose_a_write(bucket, part_of_key, meanwhile):
+    def fail_once(method, key, body):
+        if method == "PUT" and part_of_key in key:
+            bucket.fault = lambda method, key, body: None
+            meanwhile()
+            bucket.fault = fail_the_next_look
+            return 400
+
+    def fail_the_next_look(method, key, body):
+        """Or the server would notice the deletion itself, and there would be no retry."""
+        if method == "HEAD" and "/deleted/" in key:
+            bucket.fault = lambda method, key, body: None
+            return 400
+
+    bucket.fault = fail_once
+
+
 @pytest.mark.parametrize("offset", [None, 0])
 @pytest.mark.parametrize("tables_before", [0, 1])
 def test_an_append_does_not_go_on_in_a_new_dataset(one, other, offset, tables_before):
@@ -56,20 +73,7 @@ def test_the_retry_of_a_first_chunk_does_not_reach_a_new_dataset(serve):
         server, other = serve(**bucket.as_s3())
         dataset = other.create_dataset()
 
-        def fail_once(method, key, body):
-            if method == "PUT" and "/rows/" in key:
-                bucket.fault = lambda method, key, body: None
-                make_anew(other, dataset)
-                bucket.fault = fail_the_next_look
-                return 400
-
-        def fail_the_next_look(method, key, body):
-            """Or the server would notice the deletion itself, and there would be no retry."""
-            if method == "HEAD" and "/deleted/datasets/" in key:
-                bucket.fault = lambda method, key, body: None
-                return 400
-
-        bucket.fault = fail_once
+        lose_a_write(bucket, "/rows/", lambda: make_anew(other, dataset))
         with Client(server.address) as patient, refused("DATASET_NOT_FOUND", "began with"):
             patient.append(dataset, ROWS, offset=0)
         assert other.offset(dataset) == 0
@@ -88,6 +92,21 @@ def test_an_assign_does_not_mix_two_jobs(one, other, rows):
 
     with refused("JOB_NOT_FOUND", "began with"):
         one.assign(job, tables())
+
+
+def test_the_retry_of_a_cancel_spares_a_new_use_of_the_id(serve):
+    with running_bucket() as bucket:
+        server, other = serve(**bucket.as_s3())
+        job = finished(other, ROWS)
+
+        def start_anew():
+            other.delete_job(job)
+            other.result(other.start_job(stored(other, ROWS), request_id=job))
+
+        lose_a_write(bucket, "/outcome", start_anew)
+        with Client(server.address) as patient, refused("JOB_NOT_FOUND", "began with"):
+            patient.cancel_job(job)
+        assert other.describe_job(job).state == "succeeded"
 
 
 @pytest.mark.parametrize(("kind", "damaged"), [("dataset", False), ("dataset", True), ("job", False)])

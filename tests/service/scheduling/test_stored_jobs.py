@@ -6,15 +6,10 @@ import pytest
 
 from peakline_engine.methods import METHODS
 from tests.servers import eventually
-from tests.service.rows import assert_same, blobs
+from tests.service.rows import around, assert_same, blobs
 from tests.service.stores import finished, refused, slow_job, stored
 
 ROWS = blobs()
-
-
-def around(*centres, rows=300, seed=0):
-    random = np.random.default_rng(seed)
-    return np.concatenate([centre + random.normal(size=(rows, 2)) for centre in centres])
 
 
 def test_a_job_takes_rows_by_dataset_then_producer_and_equals_one_call(one, other):
@@ -173,6 +168,8 @@ def test_a_job_may_find_no_cluster(one, other):
     result, assigned = other.result(tuesday), other.assign(tuesday, ROWS[:2] + 0.1)
     assert set(result.labels) == {-1} and result.centres.shape == (0, 2)
     assert (result.members.tolist(), result.cluster_ids.tolist(), result.cluster_ids.dtype) == ([], [], np.int64)
+    assert (result.stability.tolist(), result.has_structure) == ([], False)
+    assert sorted(result.changes) == [("died", id, ()) for id in range(3)]
     assert assigned.labels.tolist() == assigned.cluster_ids.tolist() == [-1, -1] and assigned.noise.all()
     assert set(other.recut(tuesday, noise_sensitivity=2).labels) == {-1}
     assert other.result(finished(one, ROWS, previous=tuesday)).cluster_ids.tolist() == [3, 4, 5]

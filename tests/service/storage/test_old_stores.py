@@ -1,5 +1,6 @@
 """Stores that earlier versions wrote, by scripts/make_fixture_store.py, still open."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -46,11 +47,23 @@ def test_a_committed_store_opens(opened, version):
     assert client.append("rows", rows[:160], producer="a", offset=0, ids=first.ids[:160]) == 160
     again = client.result(client.start_job("rows", previous="second"))
     today = client.cluster(rows, sample_weight=np.repeat([1, 2], [160, 80]))
+    assert len(again.stability) == len(again.sizes)
     assert again.ids.tolist() == first.ids.tolist() and again.weights.tolist() == today.weights.tolist()
     np.testing.assert_array_equal(again.labels, today.labels)
     # The two datasets overlap in part, so some ids go on, and the others were never given out.
     new_ids = set(again.cluster_ids) - set(second.cluster_ids)
     assert 0 < len(new_ids) < len(again.cluster_ids) and new_ids.isdisjoint(first.cluster_ids)
+    assert {change.cluster_id for change in again.changes if change.kind == "born"} == new_ids
+
+
+def test_results_of_format_1_have_no_stability_and_no_changes(opened):
+    second = opened("0.1").result("second")
+    assert (second.stability, second.changes, second.has_structure) == (None, None, True)
+
+
+def test_format_2_keeps_changes(opened):
+    changes = opened("format-2").result("second").changes
+    assert json.dumps(changes) == (FIXTURES / "format-2" / "changes.json").read_text().strip()
 
 
 def test_a_job_from_before_levels_gets_them_by_a_recut(opened):
