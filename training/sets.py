@@ -30,11 +30,19 @@ def public(folder: Path) -> Iterator[Labelled]:
     """The sets of `public_sets.csv`, each from `GROUP/NAME.npz` in the folder."""
     for entry in csv.DictReader(Path(__file__).with_name("public_sets.csv").read_text().splitlines()):
         path = folder / entry["group"] / f"{entry['name']}.npz"
-        with np.load(path) as data:
-            points, references = data["points"].astype("<f8"), data["labels"].astype("<i8")
-        if hashlib.sha256(points.tobytes() + references.tobytes()).hexdigest() != entry["sha256"]:
+        data = _read(path)
+        if hashlib.sha256(data.points.tobytes() + data.references.tobytes()).hexdigest() != entry["sha256"]:
             raise ValueError(f"{path} does not have the checksum that public_sets.csv lists")
-        yield Labelled(entry["group"], entry["name"], points, references, int(entry["fold"]))
+        yield data._replace(fold=int(entry["fold"]))
+
+
+def in_folder(folder: Path, group: str) -> Iterator[Labelled]:
+    return map(_read, sorted((folder / group).glob("*.npz")))
+
+
+def _read(path: Path) -> Labelled:
+    with np.load(path) as data:
+        return Labelled(path.parent.name, path.stem, data["points"].astype("<f8"), data["labels"].astype("<i8"))
 
 
 def generated(seed: int, per_kind: int) -> Iterator[Labelled]:

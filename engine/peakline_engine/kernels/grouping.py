@@ -49,3 +49,14 @@ def cluster_means(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -
     masses = np.bincount(labels, weights)
     shares = (weights / masses[labels]).astype(points.dtype)
     return sp.csc_array((shares, labels, np.arange(len(labels) + 1)), (len(masses), len(labels))) @ points
+
+
+@kernel
+def without_gaps(groups: np.ndarray) -> np.ndarray:
+    """Numbers the groups from 0 in the order of their first rows, in place."""
+    number, count = np.full(groups.max() + 1, -1, np.int32), 0
+    for row, group in enumerate(groups):
+        if number[group] < 0:
+            number[group], count = count, count + 1
+        groups[row] = number[group]
+    return groups

@@ -34,10 +34,14 @@ class Earlier(NamedTuple):
     """What a previous job makes of the graph's rows."""
 
     method: "Method"
-    clusters: int
+    shares: np.ndarray  # of that job's weight, for each of its clusters
     labels: np.ndarray
     noise: np.ndarray
     kept: np.ndarray  # whether that job had the row
+
+    @property
+    def clusters(self) -> int:
+        return len(self.shares)
 
 
 class Method(BaseModel):

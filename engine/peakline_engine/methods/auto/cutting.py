@@ -36,13 +36,17 @@ class Cuts(NamedTuple):
         """The clusters of the finest cut."""
         return len(self.breakable) + 1
 
+    @property
+    def _top(self) -> float:
+        return float(self.strengths.max(initial=0))
+
     def count_at(self, bar: float) -> int:
         """The clusters that are left when the links above `bar` break."""
         return 1 + int(np.count_nonzero(self.strengths[self.breakable] > bar))
 
     def bar_for(self, count: int) -> float:
         """The inverse of `count_at`."""
-        return float(np.nextafter(self.strengths[self.breakable[count - 2]], -np.inf)) if count > 1 else np.inf
+        return float(np.nextafter(self.strengths[self.breakable[count - 2]], -np.inf)) if count > 1 else self._top
 
     def clusters(self, count: int) -> np.ndarray:
         """Each leaf's cluster, out of `count`."""

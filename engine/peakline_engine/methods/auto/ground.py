@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from peakline_engine.kernels.jit import kernel
-from peakline_engine.kernels.union_find import find_owner, number_owners
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS
+from peakline_engine.methods.shared.labelling import connected_parts
 from peakline_engine.neighbours.graph import Graph
 
 _SAMPLE_ROWS, _FEWEST_GROUND_ROWS = 4096, 40
@@ -38,7 +38,7 @@ def find_ground(graph: Graph, density: np.ndarray, least_contrast: float) -> Gro
     if np.count_nonzero(sample > clear) < _LEAST_CLUMP_SHARE * len(sample):
         return None
     dense = density > top
-    part = _parts(graph.neighbours, dense)
+    part = connected_parts(graph.neighbours[:, :_LINKS], dense.astype(np.int32))
     sizes, clump = np.bincount(part), np.bincount(part, density > clear) >= FEWEST_ROWS
     contacts = np.bincount(part, clump[part][graph.neighbours[:, :_LINKS]].any(axis=1))
     ground = (np.bincount(part, dense) == 0) & (contacts >= np.minimum(np.log(sizes + 1), 2**graph.dimension))
@@ -59,14 +59,3 @@ def _sigma_clip(ascending: np.ndarray) -> tuple[float, float, int]:
         if reached <= count:
             return median, deviation, reached
         count = reached
-
-
-@kernel
-def _parts(neighbours: np.ndarray, dense: np.ndarray) -> np.ndarray:
-    """The connected parts of the dense rows, and of the others."""
-    owner = np.arange(len(dense))
-    for row in range(len(dense)):
-        for other in neighbours[row, :_LINKS]:
-            if dense[row] == dense[other]:
-                owner[find_owner(owner, np.int64(row))] = find_owner(owner, np.int64(other))
-    return number_owners(owner)

@@ -71,7 +71,7 @@ def _over_ground(graph: Graph, ground: Ground, runner: Runner) -> Hierarchy:
     place[below] = place[nearest_among(graph.space, above, below, graph.search, runner)[0]]
     return found._replace(
         leaf=found.leaf[place],
-        nearby=found.nearby[place],
+        nearby=above.astype(np.int32)[found.nearby][place],
         sparseness=np.maximum(found.sparseness[place], ground.depth),
         tight=found.tight[place] & (ground.depth < 0),
     )
@@ -97,16 +97,16 @@ def _sparseness(graph: Graph, labels: np.ndarray, density: np.ndarray) -> np.nda
 
 def _finished(graph: Graph, view: View, sparse: np.ndarray, runner: Runner) -> Hierarchy:
     bars, default, tight = choose_levels(graph.space, view, sparse > 0, runner)
-    nearby = np.empty((len(graph), min(_NEARBY, graph.neighbours.shape[1])), np.int32)
-    runner.blocks(_nearby_leaves, len(graph), graph.neighbours, view.tree.leaf, nearby, size=65536)
+    # The ranks are spread over the list, more closely at its near end.
+    count = min(_NEARBY, k := graph.neighbours.shape[1])
+    ranks = np.arange(count) + (k - count) * np.arange(count) ** 2 // max(count - 1, 1) ** 2
+    nearby = np.empty((len(graph), count), np.int32)
+    runner.blocks(_take_ranks, len(graph), graph.neighbours, ranks, nearby, size=65536)
     return Hierarchy(*view.tree, bars, np.array([default]), nearby, sparse, tight)
 
 
 @kernel
-def _nearby_leaves(start: int, stop: int, neighbours: np.ndarray, leaf: np.ndarray, nearby: np.ndarray) -> None:
-    """The ranks are spread over the list, more closely at its near end."""
-    count, k = nearby.shape[1], neighbours.shape[1]
-    ranks = np.arange(count) + (k - count) * np.arange(count) ** 2 // max(count - 1, 1) ** 2
+def _take_ranks(start: int, stop: int, neighbours: np.ndarray, ranks: np.ndarray, nearby: np.ndarray) -> None:
     for row in range(start, stop):
-        for place in range(count):
-            nearby[row, place] = leaf[np.uint32(neighbours[row, ranks[place]])]
+        for place, rank in enumerate(ranks):
+            nearby[row, place] = neighbours[row, np.uint32(rank)]

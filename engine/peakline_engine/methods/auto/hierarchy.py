@@ -31,7 +31,7 @@ class Hierarchy(NamedTuple):
     bars: np.ndarray  # for each level, coarse to fine, the strength above which links break
     default: np.ndarray  # one number: the position of the default level
     # The rest is for each row.
-    nearby: np.ndarray  # the leaves of some of its neighbours
+    nearby: np.ndarray  # some of its neighbours
     sparseness: np.ndarray  # above 0 for noise, which is the same at every cut but that into tight groups
     tight: np.ndarray  # whether it lies in a tight group. If any row does, those groups are the last level.
 

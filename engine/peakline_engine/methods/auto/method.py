@@ -1,23 +1,40 @@
 """The options of `auto`, and its answer for each row."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from peakline_engine.kernels.jit import kernel
+from peakline_engine.methods.auto.communities.tree import meet
 from peakline_engine.methods.auto.cutting import Cuts
+from peakline_engine.methods.auto.following import Fresh, followed
+from peakline_engine.methods.auto.grafting import grafted
 from peakline_engine.methods.auto.growing import grow
-from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, PER_DOUBLING, Hierarchy, held
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, PER_DOUBLING, Hierarchy, held
 from peakline_engine.methods.auto.levels import MOST_LEVELS
-from peakline_engine.methods.base import Method, Partition
+from peakline_engine.methods.auto.trust import confidence
+from peakline_engine.methods.auto.views import MANY_DIMENSIONS
+from peakline_engine.methods.base import Earlier, Method, Partition
 from peakline_engine.methods.shared.noise import too_sparse
 from peakline_engine.methods.shared.options import MinClusterSize
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.errors import InvalidInput
 from peakline_engine.runtime.runner import Runner
 
-_DOUBT_PER_SPARSENESS = 3  # a row at the limit of noise has half its confidence
+_GRAIN_OPTIONS = ("name", "n_clusters", "resolution", "level", "min_cluster_size", "max_link_distance")
+_BORDERLINE, _BORDERLINE_COMMUNITIES = 6.0, 1.5  # a link this near the bar may go either way
+_STRAY_SPARSENESS = 3.0
+
+
+class _Choice(NamedTuple):
+    """The cut that the options ask for."""
+
+    cuts: Cuts
+    tight: bool  # whether it is among the tight groups, with all other rows as noise
+    bar: float
+    count: int
+    levels: list[int]
+    level: int | None
 
 
 class Auto(Method):
@@ -62,29 +79,56 @@ class Auto(Method):
         return rows * self.neighbour_count(rows, columns) * per_tie
 
     def fit(self, graph: Graph, runner: Runner) -> Partition:
-        reach = graph.space.length(self.max_link_distance) if self.max_link_distance else np.inf
-        return self.cut(grow(graph, reach, self.n_clusters or 1, runner)._asdict(), graph.weights)
+        return self.cut(self._grow(graph, runner)._asdict(), graph.weights)
+
+    def follow(self, graph: Graph, earlier: Earlier, runner: Runner) -> Partition:
+        tree = self._grow(graph, runner)
+        choice = self._choose(tree, graph.weights)
+        comparable = all(getattr(self, name) == getattr(earlier.method, name, None) for name in _GRAIN_OPTIONS)
+        if comparable and earlier.clusters and not choice.tight:  # a tight group is never borderline
+            tree = self._followed(graph, earlier, tree, choice, runner)
+        return self.cut(tree._asdict(), graph.weights)
 
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
         tree = Hierarchy(**hierarchy)
-        noise = too_sparse(tree.sparseness, self.noise_sensitivity)
-        plain = self._cuts(tree, self._sizes(tree, weights, ~noise))
-        last = self._cuts(tree, self._sizes(tree, weights, tree.tight), among_tight=True) if tree.tight.any() else plain
-        levels = [*(plain.count_at(bar) for bar in tree.bars[:-1]), last.count_at(tree.bars[-1])]
-        cuts, count, level = self._choose(tree, plain, last, levels)
-        cluster = cuts.clusters(count)
-        labels, left_out = cluster.take(tree.leaf), cuts.stray.take(tree.leaf)
-        if cuts is last and last is not plain:
-            noise = (left_out | ~tree.tight) & bool(self.noise_sensitivity or self.min_cluster_size)
-            confidence = _agreement(labels, tree.nearby, cluster, 1)
-        else:
-            noise |= left_out & bool(self.noise_sensitivity or self.max_link_distance)
-            agreement = _agreement(labels, tree.nearby, cluster, tree.nearby.shape[1])
-            confidence = agreement / (1 + np.exp(_DOUBT_PER_SPARSENESS * tree.sparseness))
-        linkage = cuts.among(cluster, count).linkage()
+        choice = self._choose(tree, weights)
+        cluster = choice.cuts.clusters(choice.count)
+        labels = cluster.take(tree.leaf)
         return Partition(
-            labels, noise, confidence=confidence, linkage=linkage, hierarchy=hierarchy, levels=levels, level=level
+            labels,
+            self._noise(tree, choice),
+            confidence=confidence(tree, labels, choice.tight),
+            linkage=choice.cuts.among(cluster, choice.count).linkage(),
+            hierarchy=hierarchy,
+            levels=choice.levels,
+            level=choice.level,
         )
+
+    def _grow(self, graph: Graph, runner: Runner) -> Hierarchy:
+        reach = graph.space.length(self.max_link_distance) if self.max_link_distance else np.inf
+        return grow(graph, reach, self.n_clusters or 1, runner)
+
+    def _followed(self, graph: Graph, earlier: Earlier, tree: Hierarchy, choice: _Choice, runner: Runner) -> Hierarchy:
+        cuts, noise = choice.cuts, self._noise(tree, choice)
+        bars = [choice.bar] if self.level is None else [choice.bar, cuts.bar_for(min(earlier.clusters, cuts.most))]
+        margin = _BORDERLINE_COMMUNITIES if graph.dimension > MANY_DIMENSIONS else _BORDERLINE
+        counts = cuts.count_at(min(max(bars) + margin, LIMIT)), choice.count, cuts.count_at(min(bars) - margin)
+        fresh = Fresh(*(cuts.clusters(count).take(tree.leaf) for count in counts), noise)
+        labels = followed(graph, earlier, fresh, runner)
+        if self.max_link_distance:
+            labels = meet(labels, cuts.clusters(cuts.count_at(LIMIT)).take(tree.leaf))
+        if self.n_clusters not in (None, len(np.unique(labels[~noise]))):
+            return tree
+        # Rows that were left out as too few are no islands in the new tree.
+        sparseness = np.where(cuts.stray.take(tree.leaf), tree.sparseness.clip(_STRAY_SPARSENESS), tree.sparseness)
+        return grafted(tree._replace(sparseness=sparseness), labels, choice.bar)
+
+    def _noise(self, tree: Hierarchy, choice: _Choice) -> np.ndarray:
+        left_out = choice.cuts.stray.take(tree.leaf)
+        if choice.tight:
+            return (left_out | ~tree.tight) & bool(self.noise_sensitivity or self.min_cluster_size)
+        sparse = too_sparse(tree.sparseness, self.noise_sensitivity)
+        return sparse | (left_out & bool(self.noise_sensitivity or self.max_link_distance))
 
     def _sizes(self, tree: Hierarchy, weights: np.ndarray, members: np.ndarray) -> np.ndarray:
         """What each leaf counts for. Under a link limit, all rows do, as that alone then says what is a cluster."""
@@ -101,43 +145,36 @@ class Auto(Method):
         least_island = least if self.min_cluster_size or every_island else FEWEST_ROWS
         return Cuts.of(tree.links, tree.strengths, sizes, least, least_island)
 
-    def _choose(self, tree: Hierarchy, plain: Cuts, last: Cuts, levels: list[int]) -> tuple[Cuts, int, int | None]:
-        """The cuts to take from, the count of clusters, and the position of the level that this is, if any."""
+    def _choose(self, tree: Hierarchy, weights: np.ndarray) -> _Choice:
+        plain = self._cuts(tree, self._sizes(tree, weights, ~too_sparse(tree.sparseness, self.noise_sensitivity)))
+        last = self._cuts(tree, self._sizes(tree, weights, tree.tight), among_tight=True) if tree.tight.any() else plain
+        levels = [*(plain.count_at(bar) for bar in tree.bars[:-1]), last.count_at(tree.bars[-1])]
         default, finest = int(tree.default[0]), len(levels) - 1
-        if not self.n_clusters and self.resolution in (None, 1):
+        if count := self.n_clusters:
+            level = levels.index(count) if count in levels else None
+            # Where tight groups are the default, the rows between them stay noise up to the level before.
+            before = levels[-2] if finest else 0
+            among_last = level == finest or (default == finest and before < count <= last.most)
+            cuts = last if among_last else self._with_room(tree, plain, count)
+            return _Choice(cuts, cuts is last is not plain, cuts.bar_for(count), count, levels, level)
+        if self.resolution in (None, 1):
             if self.level is not None and not -len(levels) <= self.level < len(levels):
                 raise InvalidInput(
                     "INVALID_OPTION",
                     f"level is {self.level}, but the levels here have {levels} clusters: count from 0 or -1",
                 )
             level = default if self.level is None else self.level % len(levels)
-            return last if level == finest else plain, levels[level], level
-        # Where tight groups are the default, the rows between them stay noise up to the level before.
-        before = levels[-2] if finest else 0
-        if count := self.n_clusters:
-            named = levels.index(count) if count in levels else None
-            if named == finest or (default == finest and before < count <= last.most):
-                return last, count, named
-            if count > plain.most and not self.min_cluster_size:
-                plain = Cuts.of(tree.links, tree.strengths, tree.rows)
-            if count > plain.most:
-                remedy = "lower it or min_cluster_size" if self.min_cluster_size else "start a new job with it"
-                raise InvalidInput(
-                    "INVALID_OPTION", f"n_clusters is {count}, but {plain.most} is the most here: {remedy}"
-                )
-            return plain, count, named
-        bar = tree.bars[default] - PER_DOUBLING * np.log2(self.resolution or 1)
-        cuts = last if default == finest and (not finest or bar < tree.bars[-2]) else plain
-        return cuts, cuts.count_at(bar), None
+            bar, cuts = tree.bars[level], last if level == finest else plain
+        else:
+            level, bar = None, tree.bars[default] - PER_DOUBLING * np.log2(self.resolution or 1)
+            cuts = last if default == finest and (not finest or bar < tree.bars[-2]) else plain
+        return _Choice(cuts, cuts is not plain, bar, cuts.count_at(bar), levels, level)
 
-
-@kernel
-def _agreement(labels: np.ndarray, nearby: np.ndarray, cluster: np.ndarray, count: int) -> np.ndarray:
-    """From 1 where a row's first `count` nearby leaves are all in its cluster. The root lets a few others count."""
-    shares, steps = np.empty(len(labels), np.float32), 1 - np.sqrt(np.arange(count + 1) / (2 * count))
-    for row, label in enumerate(labels):
-        against = 0
-        for place in range(count):
-            against += cluster[np.uint32(nearby[row, place])] != label
-        shares[row] = steps[against]
-    return shares
+    def _with_room(self, tree: Hierarchy, cuts: Cuts, count: int) -> Cuts:
+        """Cuts that reach `count` clusters, if need be with some of nothing but noise."""
+        if count > cuts.most and not self.min_cluster_size:
+            cuts = Cuts.of(tree.links, tree.strengths, tree.rows)
+        if count > cuts.most:
+            remedy = "lower it or min_cluster_size" if self.min_cluster_size else "start a new job with it"
+            raise InvalidInput("INVALID_OPTION", f"n_clusters is {count}, but {cuts.most} is the most here: {remedy}")
+        return cuts

@@ -1,5 +1,7 @@
 """Decides which view of the graph suits the rows: density, communities or tight groups."""
 
+from functools import cache, partial
+
 import numpy as np
 
 from peakline_engine.methods.auto.agglomeration import ward_links
@@ -42,10 +44,12 @@ def choose_view(graph: Graph, tree: Tree, tight: Tight | None, runner: Runner) -
 def _community_view(graph: Graph, labels: np.ndarray, score: float, tight: Tight | None, runner: Runner) -> View:
     """A tree of communities through the winner's clusters, whichever view that is, and through any tight groups."""
     network = network_of(graph, runner)
-    pieces = find_pieces(network, tight.group if tight else None)
+    pieces_of_seed = cache(partial(find_pieces, network, tight.group if tight else None))
+    pieces = pieces_of_seed(0)
     runner.report(0.8)
     if score < PLAIN_SILHOUETTE:
-        labels, score = best_communities(graph, network, pieces, labels, score, runner)
+        labels = best_communities(graph, network, pieces_of_seed, labels, score, runner)
+        score = silhouette(graph.space, labels, runner) if tight else score
     runner.report(0.9)
     wins = tight is not None and _wins(graph, tight, labels, score, runner)
     if not tight or not (wins or 1 < labels.max() + 1 <= tight.groups / 2):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from peakline_engine.kernels.jit import kernel
+from peakline_engine.kernels.union_find import find_owner, number_owners
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.neighbours.nearest import nearest_among
 from peakline_engine.runtime.errors import InvalidInput
@@ -80,3 +81,14 @@ def _tally(
                 if votes[labels[voter]] > most:
                     voted[row], most = labels[voter], votes[labels[voter]]
                 votes[labels[voter]] = 0
+
+
+@kernel
+def connected_parts(neighbours: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A number for each row, the same for those that links within one label connect."""
+    owner = np.arange(len(labels))
+    for row, label in enumerate(labels):
+        for other in neighbours[row]:
+            if labels[other] == label:
+                owner[find_owner(owner, np.int64(row))] = find_owner(owner, np.int64(other))
+    return number_owners(owner)
