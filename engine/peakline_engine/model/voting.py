@@ -12,6 +12,10 @@ from peakline_engine.runtime.cores import one_blas_thread
 from peakline_engine.runtime.runner import Runner
 
 VOTERS = 6
+_USUAL_SHARE = 0.967  # of the members, whose spacing is no reason for doubt
+_FAR = 0.5  # of the usual distance between any two rows
+_NEAR_COPY = 3.0  # a row this many times nearer to a member than the widest spacing is like that member
+_SAMPLE_ROWS = 1024
 
 
 def spacing(distances: np.ndarray) -> np.ndarray:
@@ -19,21 +23,34 @@ def spacing(distances: np.ndarray) -> np.ndarray:
     return distances[:, :VOTERS][:, -1].copy() if distances.size else np.zeros(len(distances), np.float32)
 
 
+def _widest_spacing(model: Model, space: Space) -> np.ndarray:
+    """For each cluster, the spacing beyond which a new row is noise: that of half the density at its sparsest member.
+
+    Among embeddings no row can lie that far. There, it is the spacing that few fitted rows pass.
+    """
+    members, count = ~model.clusters.noise, len(model.clusters.radii)
+    labels, spacings = model.clusters.labels[members], model.points.spacing[members]
+    widest = np.full(count, 1e-18, np.float32)
+    if not members.any():
+        return widest
+    np.maximum.at(widest, labels, spacings)
+    between_any = np.sqrt(2 * space.take(np.arange(0, len(space), 1 + len(space) // _SAMPLE_ROWS)).var(axis=0).sum())
+    own = np.bincount(labels, spacings, count) / np.bincount(labels, minlength=count).clip(1)
+    unusual = own.clip(max(np.quantile(spacings, _USUAL_SHARE), _FAR * between_any))
+    return np.minimum(widest * 2 ** (1 / model.points.dimension[0]), unusual).astype(np.float32)
+
+
 class Voters:
     """Holds a search index over the `space` of a model's points."""
 
     def __init__(self, model: Model, space: Space, runner: Runner) -> None:
-        points, clusters = model.points, model.clusters
-        self._clusters, self._flags_noise = clusters, model.method.noise_sensitivity > 0
+        self._clusters, self._flags_noise = model.clusters, model.method.noise_sensitivity > 0
         limit = model.method.link_limit()
         self._reach = float(space.length(limit)) if limit else np.inf
         self._count = min(VOTERS, len(space))
         with one_blas_thread:
             self._index = build_index(space, self._count, runner, model.method.search)
-        # A row is noise where the density is under half that around its cluster's sparsest member.
-        self._widest_spacing = np.full(len(clusters.radii), 1e-18, np.float32)
-        np.maximum.at(self._widest_spacing, clusters.labels[~clusters.noise], points.spacing[~clusters.noise])
-        self._widest_spacing *= 2 ** (1 / points.dimension[0])
+        self._widest_spacing = _widest_spacing(model, space)
 
     def vote(self, space: Space, runner: Runner) -> Assignment:
         with one_blas_thread:
@@ -42,7 +59,8 @@ class Voters:
         labels, noise, linked, confidence = _count_votes(
             self._index.order[found], distances, self._reach, clusters.labels, clusters.noise, clusters.confidence
         )
-        closeness = np.minimum(self._widest_spacing[labels] / spacing(distances), 1)
+        apart = np.minimum(spacing(distances), _NEAR_COPY * distances[:, 0])
+        closeness = np.minimum(self._widest_spacing[labels] / apart, 1)
         far = (closeness < 1) | (distances[:, 0] > 2 * clusters.radii[labels])
         noise = (noise | far) & self._flags_noise
         if self._reach < np.inf:

@@ -24,6 +24,7 @@ from peakline_engine.runtime.runner import Runner
 _LEAST_CONTRAST = 1.6  # in log density, of clumps over a ground
 _MOST_TIGHT_GROUND = 0.25  # rows that lie in tight groups more often than this are no ground
 _NEARBY = 8
+_CLOSE_SHARE, _CLOSENESS_POWER = 0.25, 0.3
 
 
 def grow(graph: Graph, reach: float, least_leaves: int, runner: Runner) -> Hierarchy:
@@ -72,6 +73,7 @@ def _over_ground(graph: Graph, ground: Ground, runner: Runner) -> Hierarchy:
     return found._replace(
         leaf=found.leaf[place],
         nearby=above.astype(np.int32)[found.nearby][place],
+        closeness=found.closeness[place],
         sparseness=np.maximum(found.sparseness[place], ground.depth),
         tight=found.tight[place] & (ground.depth < 0),
     )
@@ -102,7 +104,15 @@ def _finished(graph: Graph, view: View, sparse: np.ndarray, runner: Runner) -> H
     ranks = np.arange(count) + (k - count) * np.arange(count) ** 2 // max(count - 1, 1) ** 2
     nearby = np.empty((len(graph), count), np.int32)
     runner.blocks(_take_ranks, len(graph), graph.neighbours, ranks, nearby, size=65536)
-    return Hierarchy(*view.tree, bars, np.array([default]), nearby, sparse, tight)
+    return Hierarchy(*view.tree, bars, np.array([default]), nearby, _closeness(graph), sparse, tight)
+
+
+def _closeness(graph: Graph) -> np.ndarray:
+    """In few dimensions, a sparse cluster is as sure as a dense one."""
+    if graph.dimension <= MANY_DIMENSIONS:
+        return np.ones(len(graph), np.float32)
+    spacing = graph.distances[:, :_NEARBY][:, -1]
+    return np.minimum(np.quantile(spacing, _CLOSE_SHARE) / spacing, 1) ** _CLOSENESS_POWER
 
 
 @kernel

@@ -32,6 +32,7 @@ class Hierarchy(NamedTuple):
     default: np.ndarray  # one number: the position of the default level
     # The rest is for each row.
     nearby: np.ndarray  # some of its neighbours
+    closeness: np.ndarray  # up to 1, and less where its neighbours are far, in many dimensions
     sparseness: np.ndarray  # above 0 for noise, which is the same at every cut but that into tight groups
     tight: np.ndarray  # whether it lies in a tight group. If any row does, those groups are the last level.
 

@@ -12,7 +12,7 @@ from peakline_engine.methods.auto.grafting import grafted
 from peakline_engine.methods.auto.growing import grow
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, PER_DOUBLING, Hierarchy, held
 from peakline_engine.methods.auto.levels import MOST_LEVELS
-from peakline_engine.methods.auto.trust import confidence
+from peakline_engine.methods.auto.trust import in_cut, in_tight_groups
 from peakline_engine.methods.auto.views import MANY_DIMENSIONS
 from peakline_engine.methods.base import Earlier, Method, Partition
 from peakline_engine.methods.shared.noise import too_sparse
@@ -94,10 +94,14 @@ class Auto(Method):
         choice = self._choose(tree, weights)
         cluster = choice.cuts.clusters(choice.count)
         labels = cluster.take(tree.leaf)
+        confidence, stability = (
+            (in_tight_groups(tree, labels), None) if choice.tight else in_cut(tree, choice.cuts, choice.bar, cluster)
+        )
         return Partition(
             labels,
             self._noise(tree, choice),
-            confidence=confidence(tree, labels, choice.tight),
+            confidence=confidence,
+            stability=stability,
             linkage=choice.cuts.among(cluster, choice.count).linkage(),
             hierarchy=hierarchy,
             levels=choice.levels,

@@ -1,26 +1,64 @@
-"""How sure each row's label is."""
+"""How sure each row's label is, and how much of each cluster another sample would show again."""
 
 import numpy as np
 
+from peakline_engine.kernels.grouping import sum_by
 from peakline_engine.kernels.jit import kernel
+from peakline_engine.methods.auto.cutting import Cuts
 from peakline_engine.methods.auto.hierarchy import Hierarchy
 
+_FINER, _COARSER = (-1, -2, -3, -4.5), (0.5, 1.5, 3)  # shifts of the bar, such as another sample brings about
 _DOUBT_PER_SPARSENESS = 3  # a row at the limit of noise has half its confidence
+_CONFIDENCE_PER_WHOLENESS = 0.3
+# The powers whose product came closest to the Jaccard overlap of real clusters after a twentieth of the rows left.
+_AGREEMENT, _WHOLENESS, _APARTNESS = 0.4, 0.12, 0.25
 
 
-def confidence(tree: Hierarchy, labels: np.ndarray, tight: bool) -> np.ndarray:
-    if tight:
-        return _agreement(labels, tree.nearby, 1)
-    return _agreement(labels, tree.nearby, tree.nearby.shape[1]) / (1 + np.exp(_DOUBT_PER_SPARSENESS * tree.sparseness))
+def in_tight_groups(tree: Hierarchy, labels: np.ndarray) -> np.ndarray:
+    """Each row's confidence. A group may be a pair, so only the nearest other row counts."""
+    return _confidence(_agreement(labels, tree.nearby, 1))
+
+
+def in_cut(tree: Hierarchy, cuts: Cuts, bar: float, cluster: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's confidence and each cluster's stability, where `bar` gives each leaf its `cluster`."""
+    labels, sizes = cluster.take(tree.leaf), np.bincount(tree.leaf, minlength=len(cluster)) + 1e-9
+    totals, agreement = sum_by(cluster, sizes), _agreement(labels, tree.nearby, tree.nearby.shape[1])
+
+    def overlaps(shift: float) -> np.ndarray:
+        """The Jaccard overlap of each leaf's cluster with its cluster at another bar. One holds the other."""
+        other = cuts.clusters(cuts.count_at(bar + shift))
+        ratio = sum_by(other, sizes)[other] / totals[cluster]
+        return np.minimum(ratio, 1 / ratio)
+
+    def best(values: np.ndarray) -> np.ndarray:
+        most = np.zeros(len(totals))
+        np.maximum.at(most, cluster, values)
+        return most
+
+    finer = [overlaps(shift) for shift in _FINER]
+    stability = (
+        (np.bincount(labels, agreement, len(totals)) / totals) ** _AGREEMENT
+        * (sum(map(best, finer)) / len(finer)) ** _WHOLENESS
+        * best(sum(map(overlaps, _COARSER), np.zeros(len(cluster))) / len(_COARSER)) ** _APARTNESS
+    )
+    # The rows of a cluster's minor parts are the first to be something else.
+    central = (np.mean(finer, axis=0) ** _CONFIDENCE_PER_WHOLENESS).astype(np.float32).take(tree.leaf)
+    doubt = 1 + np.exp(_DOUBT_PER_SPARSENESS * tree.sparseness)
+    return _confidence(agreement) * central * tree.closeness / doubt, stability
+
+
+def _confidence(agreement: np.ndarray) -> np.ndarray:
+    """The root lets a few neighbours of other clusters count."""
+    return 1 - np.sqrt((1 - agreement) / 2)
 
 
 @kernel
 def _agreement(labels: np.ndarray, nearby: np.ndarray, count: int) -> np.ndarray:
-    """From 1 where a row's first `count` nearby rows are all in its cluster. The root lets a few others count."""
-    shares, steps = np.empty(len(labels), np.float32), 1 - np.sqrt(np.arange(count + 1) / (2 * count))
+    """The share of each row's first `count` nearby rows that are in its cluster."""
+    shares = np.empty(len(labels), np.float32)
     for row, label in enumerate(labels):
-        against = 0
+        alike = 0
         for place in range(count):
-            against += labels[np.uint32(nearby[row, place])] != label
-        shares[row] = steps[against]
+            alike += labels[np.uint32(nearby[row, place])] == label
+        shares[row] = alike / count
     return shares

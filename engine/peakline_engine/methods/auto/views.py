@@ -5,7 +5,7 @@ from functools import cache, partial
 import numpy as np
 
 from peakline_engine.methods.auto.agglomeration import ward_links
-from peakline_engine.methods.auto.communities.choice import best_communities, find_pieces
+from peakline_engine.methods.auto.communities.choice import communities_at, find_candidates, find_pieces
 from peakline_engine.methods.auto.communities.network import network_of
 from peakline_engine.methods.auto.communities.tree import meet, tree_through
 from peakline_engine.methods.auto.cutting import own_labels
@@ -47,8 +47,8 @@ def _community_view(graph: Graph, labels: np.ndarray, score: float, tight: Tight
     pieces_of_seed = cache(partial(find_pieces, network, tight.group if tight else None))
     pieces = pieces_of_seed(0)
     runner.report(0.8)
-    if score < PLAIN_SILHOUETTE:
-        labels = best_communities(graph, network, pieces_of_seed, labels, score, runner)
+    if score < PLAIN_SILHOUETTE and (candidates := find_candidates(graph, network, pieces, labels, score, runner)):
+        labels = communities_at(network, pieces_of_seed, labels, *candidates.weighed(graph), runner)
         score = silhouette(graph.space, labels, runner) if tight else score
     runner.report(0.9)
     wins = tight is not None and _wins(graph, tight, labels, score, runner)

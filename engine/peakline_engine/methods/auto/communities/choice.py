@@ -1,10 +1,10 @@
 """Chooses the resolution of the communities, and how much say the density view's clusters get."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from peakline_engine.methods.auto.communities.consensus import consensus
 from peakline_engine.methods.auto.communities.louvain import louvain
@@ -19,8 +19,6 @@ _FINEST_RESOLUTION, _COARSEST_RESOLUTION, _STEP = 2000.0, 1 / 16, 2**0.5
 _FINEST_ON_FEW_ROWS, _ROWS_PER_TOPIC = 12, 250  # the sweep starts at the finer of the two
 _SOME_MODULARITY = 0.2  # of the density view's clusters, which shows that there is more than one cloud
 _CHANCE_MODULARITY = 0.39  # beyond the share of the variance that is explained
-
-
 _FEWEST_RUNS, _MOST_RUNS, _ROWS_OF_ALL_RUNS = 3, 8, 300_000
 _SPREAD = 0.35  # of the runs' resolutions to either side, in doublings
 _SURE = 0.9  # with this share of the merit, the density view's clusters stay as they are
@@ -29,23 +27,15 @@ _SURE = 0.9  # with this share of the merit, the density view's clusters stay as
 class Tuning(NamedTuple):
     """The constants that `python -m training.communities` picks. The first five make a partition's log merit."""
 
-    silhouette: float = 5.0  # the weight of its log
-    modularity: float = 7.5  # of its log
-    many: float = 0.6  # against the log count of clusters, for each factor e by which the dimension passes 10
-    smallness: float = 1.5  # against a neighbourhood's share of a cluster, since any neighbourhood looks like one
-    density: float = 1.0  # in favour of the density view
-    finer: float = 0.3  # doublings of the resolution, since a consensus is coarser than its runs
-    agreement: float = 0.4
-    sharpness: float = 10.0
+    silhouette: float = 8.3  # the weight of its log
+    modularity: float = 17.5  # of its log
+    many: float = 0.84  # against the log count of clusters, for each factor e by which the dimension passes 10
+    smallness: float = 2.28  # against a neighbourhood's share of a cluster, since any neighbourhood looks like one
+    density: float = -1.15  # in favour of the density view
+    finer: float = 0.5  # doublings of the resolution, since a consensus is coarser than its runs
 
 
 TUNING = Tuning()
-
-
-class Candidate(NamedTuple):
-    silhouette: float
-    modularity: float
-    clusters: float  # their effective count
 
 
 class Pieces(NamedTuple):
@@ -55,62 +45,71 @@ class Pieces(NamedTuple):
     resolution: float
 
 
+class Candidates(NamedTuple):
+    """The measures of the communities at each resolution, and last of the density view's clusters."""
+
+    resolutions: np.ndarray
+    silhouettes: np.ndarray
+    modularities: np.ndarray
+    counts: np.ndarray  # effective ones
+
+    def weighed(self, graph: Graph, tuning: Tuning = TUNING) -> tuple[float, float]:
+        """The mean resolution by merit, as the best alone is too often a fluke, and the density view's share of it."""
+        merits = (
+            tuning.silhouette * np.log(self.silhouettes)
+            + tuning.modularity * np.log(self.modularities)
+            - tuning.many * np.log(graph.dimension / 10) * np.log(self.counts)
+            - tuning.smallness * self.counts * graph.neighbours.shape[1] / len(graph)
+        )
+        merits[-1] += tuning.density
+        doublings = softmax(merits[:-1]) @ np.log2(self.resolutions) + tuning.finer
+        return float(2**doublings), float(softmax(merits)[-1])
+
+
 def find_pieces(network: Network, tight: np.ndarray | None, seed: int) -> Pieces:
     """Near-copies start out together, so that they pull as one."""
     resolution = min(max(network.nodes / _ROWS_PER_PIECE, 4), _FINEST_RESOLUTION)
     return Pieces(louvain(network, resolution, tight, seed), resolution)
 
 
-def best_communities(
-    graph: Graph,
+def find_candidates(
+    graph: Graph, network: Network, pieces: Pieces, labels: np.ndarray, silhouette: float, runner: Runner
+) -> Candidates | None:
+    """None if the communities only tile one cloud. The density view's `labels` have the `silhouette`."""
+    between = contract(network, pieces.of_row)
+    if not (swept := _sweep(between, pieces, runner)):
+        return None
+    silhouettes, communities = Silhouettes(graph.space, pieces.of_row, sample_rows(graph.space), runner), swept.values()
+    found = [(silhouettes.of(one), modularity(between, one), silhouettes.effective_count(one)) for one in communities]
+    own = silhouette, modularity(network, labels), effective_count(np.bincount(labels))
+    candidates = Candidates(np.array(list(swept)), *np.array([*found, own]).clip(1e-3).T)
+    most, community = max(zip(candidates.modularities[:-1], communities, strict=True), key=lambda pair: pair[0])
+    if candidates.modularities[-1] < _SOME_MODULARITY and are_tiles(most, silhouettes.explained(community)):
+        return None
+    return candidates
+
+
+def communities_at(
     network: Network,
     pieces_of_seed: Callable[[int], Pieces],
     labels: np.ndarray,
-    silhouette: float,
+    resolution: float,
+    say: float,
     runner: Runner,
-    tuning: Tuning = TUNING,
 ) -> np.ndarray:
-    """The consensus of several runs at the resolution with the most merit, and of the density view's `labels`.
-
-    Those have the `silhouette`, and a say that follows their merit.
-    """
-    pieces = pieces_of_seed(0)
-    silhouettes = Silhouettes(graph.space, pieces.of_row, sample_rows(graph.space), runner)
-    own = Candidate(silhouette, modularity(network, labels), effective_count(np.bincount(labels)))
-    between = contract(network, pieces.of_row)
-    swept = _sweep(between, pieces, runner)
-    if not swept:
-        return labels
-    found = [
-        Candidate(silhouettes.of(one), modularity(between, one), silhouettes.effective_count(one))
-        for one in swept.values()
-    ]
-    most, community = max(zip(found, swept.values(), strict=True), key=lambda pair: pair[0].modularity)
-    if own.modularity < _SOME_MODULARITY and are_tiles(most.modularity, silhouettes.explained(community)):
-        return labels
-    merits = _log_merits([*found, own], graph, tuning)
-    merits[-1] += tuning.density
-    say = float(np.exp(merits[-1] - np.logaddexp.reduce(merits)))
+    """The consensus of several runs near the `resolution`, in which the density view's `labels` have their `say`."""
     if say > _SURE:
         return labels
-    # The mean, since the best alone is too often a fluke.
-    resolution = 2 ** (np.average(np.log2(list(swept)), weights=np.exp(merits[:-1] - merits[:-1].max())) + tuning.finer)
-    count = min(max(_ROWS_OF_ALL_RUNS // len(graph), _FEWEST_RUNS), _MOST_RUNS)
-    resolutions = resolution * 2 ** np.linspace(-_SPREAD, _SPREAD, count)
-    runs = runner.map(partial(_run, network, pieces_of_seed), list(enumerate(resolutions)))
-    agreed = consensus(
-        [*runs, labels], np.append(np.full(count, (1 - say) / count), say), pieces.of_row, tuning.agreement
-    )
-    return settled(network, resolution, agreed, tuning.sharpness, runner)
 
+    def run(seed: int) -> np.ndarray:
+        piece, own = pieces_of_seed(seed).of_row, resolution * 2 ** (_SPREAD * (2 * seed / (count - 1) - 1))
+        between = contract(network, piece)
+        return louvain(between, own, louvain(between, 3 * own, seed=seed), seed)[piece]
 
-def _run(
-    network: Network, pieces_of_seed: Callable[[int], Pieces], seed_and_resolution: tuple[int, float]
-) -> np.ndarray:
-    seed, resolution = seed_and_resolution
-    piece = pieces_of_seed(seed).of_row
-    between = contract(network, piece)
-    return louvain(between, resolution, louvain(between, 3 * resolution, seed=seed), seed)[piece]
+    count = min(max(_ROWS_OF_ALL_RUNS // network.nodes, _FEWEST_RUNS), _MOST_RUNS)
+    weights = np.append(np.full(count, (1 - say) / count), say)
+    agreed = consensus([*runner.map(run, range(count)), labels], weights, pieces_of_seed(0).of_row)
+    return settled(network, resolution, agreed, runner)
 
 
 def _sweep(between: Network, pieces: Pieces, runner: Runner) -> dict[float, np.ndarray]:
@@ -122,16 +121,6 @@ def _sweep(between: Network, pieces: Pieces, runner: Runner) -> dict[float, np.n
         resolution /= _STEP
         runner.report()
     return found
-
-
-def _log_merits(found: list[Candidate], graph: Graph, tuning: Tuning) -> np.ndarray:
-    silhouettes, modularities, counts = np.array(found).clip(1e-3).T
-    return (
-        tuning.silhouette * np.log(silhouettes)
-        + tuning.modularity * np.log(modularities)
-        - tuning.many * np.log(graph.dimension / 10) * np.log(counts)
-        - tuning.smallness * counts * graph.neighbours.shape[1] / len(graph)
-    )
 
 
 def are_tiles(modularity: float, explained: float) -> bool:

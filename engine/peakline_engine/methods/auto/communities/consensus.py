@@ -7,9 +7,11 @@ from peakline_engine.kernels.grouping import without_gaps
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.agglomeration import Merges
 
+_AGREEMENT = 0.4
 
-def consensus(partitions: list[np.ndarray], weights: np.ndarray, group: np.ndarray, agreement: float) -> np.ndarray:
-    """Small groups merge by average linkage while their rows are together in more than `agreement` of the partitions.
+
+def consensus(partitions: list[np.ndarray], weights: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Small groups merge by average linkage while their rows are together in enough of the partitions.
 
     Each row then joins the merged group that it is most often with. The partitions' `weights` add up to 1.
     """
@@ -20,7 +22,7 @@ def consensus(partitions: list[np.ndarray], weights: np.ndarray, group: np.ndarr
     merges, merged = Merges(np.arange(len(sizes))), np.arange(len(sizes))
     while True:
         pairs = (together * weight).tocsr() @ together.T
-        partner, cost = _most_alike(pairs.indptr, pairs.indices, pairs.data, sizes, agreement)
+        partner, cost = _most_alike(pairs.indptr, pairs.indices, pairs.data, sizes)
         if np.isinf(cost.min()):
             break
         number = merges.round(partner, cost)
@@ -37,14 +39,14 @@ def _overlaps(group: np.ndarray, clusters: np.ndarray) -> csr_array:
 
 @kernel
 def _most_alike(
-    starts: np.ndarray, others: np.ndarray, pairs: np.ndarray, sizes: np.ndarray, agreement: float
+    starts: np.ndarray, others: np.ndarray, pairs: np.ndarray, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each group's partner and the inverse of their agreement, which is infinite if none has enough."""
     partner, cost = np.zeros(len(sizes), np.int32), np.full(len(sizes), np.inf)
     for group in range(len(sizes)):
         for entry in range(starts[group], starts[group + 1]):
             inverse = sizes[group] * sizes[others[entry]] / pairs[entry]
-            if others[entry] != group and inverse < min(cost[group], 1 / agreement):
+            if others[entry] != group and inverse < min(cost[group], 1 / _AGREEMENT):
                 partner[group], cost[group] = others[entry], inverse
     return partner, cost
 

@@ -9,19 +9,19 @@ from peakline_engine.methods.auto.communities.network import Network
 from peakline_engine.runtime.runner import Runner, block_size
 
 _STEPS = 8
+_SHARPNESS = 10.0  # a row's odds for a community grow by the factor e with each tenth of its ties that it has there
 _KEPT = 3  # communities for each row, so that the work does not grow with their number
 _NEGLIGIBLE = 0.01
 
 
-def settled(network: Network, resolution: float, labels: np.ndarray, sharpness: float, runner: Runner) -> np.ndarray:
-    """A row's odds for a community grow by the factor e with each 1 / `sharpness` of its ties that it has there."""
+def settled(network: Network, resolution: float, labels: np.ndarray, runner: Runner) -> np.ndarray:
     leading, shares = labels[:, None].repeat(_KEPT, axis=1), np.zeros((len(labels), _KEPT), np.float32)
     shares[:, 0], count = 1, int(labels.max()) + 1
     for _ in range(_STEPS):
         chance = resolution * np.bincount(leading.ravel(), (shares * network.volumes[:, None]).ravel(), count)
         before, leading, shares = (leading, shares), np.empty_like(leading), np.empty_like(shares)
         size = block_size(len(labels), 2048)
-        runner.blocks(_step, len(labels), network, chance, sharpness, *before, leading, shares, size=size)
+        runner.blocks(_step, len(labels), network, chance, *before, leading, shares, size=size)
     return without_gaps(leading[:, 0].copy())
 
 
@@ -31,7 +31,6 @@ def _step(
     stop: int,
     network: Network,
     chance: np.ndarray,
-    sharpness: float,
     leading: np.ndarray,
     shares: np.ndarray,
     new_leading: np.ndarray,
@@ -58,7 +57,7 @@ def _step(
                 gains[place], new_leading[row, place] = gain, community
         best, total = gains[0], 0.0
         for place in range(_KEPT):
-            odds = np.exp(np.float32(sharpness * (gains[place] - best)))
+            odds = np.exp(np.float32(_SHARPNESS * (gains[place] - best)))
             gains[place] = odds if odds > _NEGLIGIBLE else 0
             total += gains[place]
         for place in range(_KEPT):
