@@ -9,14 +9,16 @@ from scipy.special import rel_entr
 from peakline_engine.kernels.grouping import without_gaps
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.communities.tree import meet
+from peakline_engine.methods.auto.views import MANY_DIMENSIONS
 from peakline_engine.methods.base import Earlier
 from peakline_engine.methods.shared.labelling import connected_parts
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
 _MOSTLY = 0.6
-_NOVEL = 0.4  # of the way from the usual share of new rows to all
+_NOVEL = 0.2  # of the way from the usual share of new rows to all
 _SURPRISE = 2.0  # that a crowd of new rows needs, in logs of the count of rows
+_LEAST_CROWD = 0.05  # of the mean cluster's rows
 _LOYALTY = 0.2  # a kept row leaves its cluster once another has this share more of its neighbours
 _NEIGHBOURS, _ROUNDS = 15, 4
 
@@ -33,10 +35,13 @@ class Fresh(NamedTuple):
 def followed(graph: Graph, earlier: Earlier, fresh: Fresh, runner: Runner) -> np.ndarray:
     """The rows' clusters, numbered without gaps."""
     members = ~fresh.noise
-    labels = _with_births(graph, earlier, fresh)
+    crowd = _crowds(graph, earlier, fresh)
+    labels = _with_births(earlier, fresh, crowd)
     labels = _with_splits(labels, fresh.surely_apart, members)
-    labels = _with_mergers(labels, fresh.surely_together, members)
-    loyalty = np.float32(_LOYALTY) * (earlier.kept & ~earlier.noise)
+    # Communities pass over a small topic, so that the fresh tree has no say on a crowd. Density does not.
+    exempt = (crowd >= 0) & (graph.dimension > MANY_DIMENSIONS)
+    labels = np.where(exempt, labels.max() + 1 + labels, _with_mergers(labels, fresh.surely_together, members))
+    loyalty = np.where(exempt, 1, np.float32(_LOYALTY) * (earlier.kept & ~earlier.noise))
     for _ in range(_ROUNDS):
         before, labels = labels, np.empty_like(labels)
         offered = _commonest(fresh.surely_together, before, members)[0][fresh.surely_together]
@@ -58,10 +63,9 @@ def _mean(groups: np.ndarray, values: np.ndarray, counted: np.ndarray) -> np.nda
     return np.bincount(groups, values & counted) / np.bincount(groups, counted).clip(1)
 
 
-def _with_births(graph: Graph, earlier: Earlier, fresh: Fresh) -> np.ndarray:
+def _with_births(earlier: Earlier, fresh: Fresh, crowd: np.ndarray) -> np.ndarray:
     """A fresh cluster is born if it was mostly noise, and so is a crowd of new rows."""
     unknown = (_mean(fresh.labels, earlier.noise, ~fresh.noise) > 0.5)[fresh.labels]
-    crowd = _crowds(graph, earlier, fresh)
     born = np.where(crowd >= 0, fresh.labels.max() + 1 + crowd, -1)
     born[unknown] = fresh.labels[unknown]
     return without_gaps(np.where(born >= 0, earlier.clusters + born, earlier.labels).astype(np.int32))
@@ -76,9 +80,10 @@ def _crowds(graph: Graph, earlier: Earlier, fresh: Fresh) -> np.ndarray:
     novel = new & crowded & (_mean(earlier.labels, crowded, earlier.kept & ~earlier.noise) < 0.5)[earlier.labels]
     if not novel.any():
         return np.full(len(graph), -1)
-    part = connected_parts(near, np.where(novel, fresh.surely_apart, -1))
+    part = connected_parts(near, np.where(novel, 0, -1))
     surprise = np.bincount(part, novel * (rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)))
-    return np.where((surprise > _SURPRISE * np.log(len(graph)))[part], part, -1)
+    large = np.bincount(part) >= _LEAST_CROWD * len(graph) / earlier.clusters
+    return np.where((large & (surprise > _SURPRISE * np.log(len(graph))))[part], part, -1)
 
 
 def _with_splits(labels: np.ndarray, apart: np.ndarray, members: np.ndarray) -> np.ndarray:
