@@ -6,7 +6,7 @@ from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.cutting import own_labels
 from peakline_engine.methods.auto.density.tree import density_tree, tree_of_rows
 from peakline_engine.methods.auto.ground import Ground, find_ground
-from peakline_engine.methods.auto.hierarchy import Hierarchy, Tree
+from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, Hierarchy, Tree
 from peakline_engine.methods.auto.levels import View, choose_levels
 from peakline_engine.methods.auto.silhouette import FAINT_SILHOUETTE, silhouette
 from peakline_engine.methods.auto.strangers import strangeness
@@ -23,6 +23,7 @@ from peakline_engine.runtime.runner import Runner
 
 _LEAST_CONTRAST = 1.6  # in log density, of clumps over a ground
 _MOST_TIGHT_GROUND = 0.25  # rows that lie in tight groups more often than this are no ground
+_REMNANT = 0.1  # of a cluster's rows
 _NEARBY = 8
 _CLOSE_SHARE, _CLOSENESS_POWER = 0.25, 0.3
 
@@ -94,7 +95,11 @@ def _of_best_view(graph: Graph, tree: Tree, density: np.ndarray, tight: Tight | 
 
 
 def _sparseness(graph: Graph, labels: np.ndarray, density: np.ndarray) -> np.ndarray:
-    return sparseness(density, graph.dimension, labels, fitted_rule("noise"))
+    sparse = sparseness(density, graph.dimension, labels, fitted_rule("noise"))
+    # The few densest rows of a stretch of noise are no cluster.
+    members, rows = np.bincount(labels, sparse <= 0), np.bincount(labels)
+    remnant = (members < FEWEST_ROWS) & (members < _REMNANT * rows)
+    return np.where(remnant[labels], sparse.clip(0.1), sparse) if remnant.any() else sparse
 
 
 def _finished(graph: Graph, view: View, sparse: np.ndarray, runner: Runner) -> Hierarchy:

@@ -27,12 +27,12 @@ _SURE = 0.9  # with this share of the merit, the density view's clusters stay as
 class Tuning(NamedTuple):
     """The constants that `python -m training.communities` picks. The first five make a partition's log merit."""
 
-    silhouette: float = 10.5  # the weight of its log
-    modularity: float = 18.7  # of its log
-    many: float = 0.5  # against the log count of clusters, for each factor e by which the dimension passes 10
-    smallness: float = 2.5  # against a neighbourhood's share of a cluster, since any neighbourhood looks like one
-    density: float = 1.1  # in favour of the density view
-    finer: float = 0.4  # doublings of the resolution, since a consensus is coarser than its runs
+    silhouette: float = 6.7  # the weight of its log
+    modularity: float = 10.4  # of its log
+    many: float = 0.62  # against the log count of clusters, for each factor e by which the dimension passes 10
+    smallness: float = 2.6  # against a neighbourhood's share of a cluster, since any neighbourhood looks like one
+    density: float = 0.4  # in favour of the density view
+    finer: float = 0.44  # doublings of the resolution, since a consensus is coarser than its runs
 
 
 TUNING = Tuning()
