@@ -1,37 +1,17 @@
-"""How steady auto's answer is, and how well it flags doubt and noise: python -m benchmarks.quality BATTERY"""
+"""How auto does with fewer rows, noise, small clusters and rounding: python -m benchmarks.quality BATTERY"""
 
 import sys
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import coo_array
 from scipy.spatial.distance import pdist
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score
 
 from benchmarks.timing import print_header, print_row
 from peakline_engine import Peakline
 from training import sets
 
 RANDOM, DRAWS = np.random.default_rng(7), 3
-
-
-def wrong_rows(reference, labels):
-    """A row is right if most of its cluster has its reference label, and most of that label is in its cluster."""
-    table = coo_array((np.ones(len(labels)), (reference, labels))).toarray()
-    return (table.argmax(0)[labels] != reference) | (table.argmax(1)[reference] != labels)
-
-
-def confidence_auc(data, fitted):
-    reference = max(data.references, key=lambda one: sets.agreement(one, fitted.labels_))
-    wrong = wrong_rows(reference[reference >= 0], fitted.result_.labels[reference >= 0])
-    return roc_auc_score(~wrong, fitted.confidence_[reference >= 0]) if 0 < wrong.mean() < 1 else np.nan
-
-
-def after_replacing(data):
-    """Two fits share 98% of their rows."""
-    order, spare = RANDOM.permutation(len(data.points)), round(len(data.points) * 0.02 / 1.02)
-    first, second = (Peakline().fit_predict(data.points[rows]) for rows in (order[:-spare], order[spare:]))
-    return sets.agreement(first[spare:], second[:-spare])
 
 
 def mixture_counts():
@@ -76,13 +56,9 @@ def main(battery):
     for name, values in {
         "Shapes, all rows": (sets.score(data, fitted.labels_) for data, fitted in shapes),
         "Shapes, a random half": (sets.score(half, Peakline().fit_predict(half.points)) for half in halves),
-        "ARI after replacing 2% of the rows, shapes": (after_replacing(data) for data, _ in shapes * DRAWS),
-        "The same, all public sets": map(after_replacing, public * DRAWS),
-        "AUC of confidence, shapes": (confidence_auc(*pair) for pair in shapes),
-        "The same, all public sets ": (confidence_auc(*pair) for pair in fits),
         "F1 of noise, chameleon sets": (f1_score(*pair) for pair in chameleons),
     }.items():
-        print_row(name.strip(), f"{np.nanmean(list(values)):.3f}")
+        print_row(name, f"{np.mean(list(values)):.3f}")
     print_row("Clusters in a mixture of 8, at 2,000, 20,000 and 2M rows", ", ".join(map(str, mixture_counts())))
     print_row("Clusters of 50 rows found among 500,000 x 64", f"{small_clusters_found():.0%}")
     undone, kept = np.mean(list(rounded_tables()), axis=0)

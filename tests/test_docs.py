@@ -79,7 +79,7 @@ def test_topics_are_found_and_keep_their_ids(run_example):
     assert "no topic: Giraffes" in new
     new_ids = topics(tuesday, "") - topics(monday, "")
     assert new_ids & topics(tuesday, "(?:code|coupon)")
-    assert new_ids == set(re.findall(r"(?:born|split): (\d+)", tuesday))
+    assert new_ids == set(re.findall(r"born: (\d+)", tuesday))
 
 
 def test_places_are_the_stops_without_their_trails(run_example, checkout):

@@ -191,8 +191,9 @@ def test_no_job_compiles_after_the_warm_up():
     script = """
 import numpy as np
 from numba.core.dispatcher import Dispatcher
-from peakline_engine import cluster, parse_options, warm_up
+from peakline_engine import Peakline, cluster, parse_options, warm_up
 from peakline_engine.methods import METHODS
+from tests.topics import topics
 
 warm_up()
 Dispatcher.compile = lambda kernel, signature: exit(f"{kernel} was not warm for {signature}")
@@ -201,5 +202,8 @@ for rows in (points, np.tile(points[:600], 8).astype(np.float32)):
     for method in METHODS:
         count = 16 if "spectral" in method else None
         cluster(rows, parse_options({"method": method, "n_clusters": count, "decision_graph": True}))
+texts = topics(np.random.default_rng(0))[0]
+for rows in (points, texts):
+    Peakline().fit(rows, previous=Peakline().fit(rows[:-100])).recut(level=-1).assign(rows[:9] + 0.1)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -9,7 +9,6 @@ from scipy.special import rel_entr
 from peakline_engine.kernels.grouping import without_gaps
 from peakline_engine.kernels.jit import kernel
 from peakline_engine.methods.auto.communities.tree import meet
-from peakline_engine.methods.auto.views import MANY_DIMENSIONS
 from peakline_engine.methods.base import Earlier
 from peakline_engine.methods.shared.labelling import connected_parts
 from peakline_engine.neighbours.graph import Graph
@@ -30,18 +29,18 @@ class Fresh(NamedTuple):
     labels: np.ndarray
     surely_together: np.ndarray
     noise: np.ndarray
+    communities: bool  # whether the groups overlap in many dimensions
 
 
 def followed(graph: Graph, earlier: Earlier, fresh: Fresh, runner: Runner) -> np.ndarray:
     """The rows' clusters, numbered without gaps."""
     members = ~fresh.noise
-    crowd = _crowds(graph, earlier, fresh)
+    # Communities pass over a small new topic, so the fresh tree has no say on a crowd. Density finds one by itself.
+    crowd = _crowds(graph, earlier, fresh) if fresh.communities else np.full(len(graph), -1)
     labels = _with_births(earlier, fresh, crowd)
     labels = _with_splits(labels, fresh.surely_apart, members)
-    # Communities pass over a small topic, so that the fresh tree has no say on a crowd. Density does not.
-    exempt = (crowd >= 0) & (graph.dimension > MANY_DIMENSIONS)
-    labels = np.where(exempt, labels.max() + 1 + labels, _with_mergers(labels, fresh.surely_together, members))
-    loyalty = np.where(exempt, 1, np.float32(_LOYALTY) * (earlier.kept & ~earlier.noise))
+    labels = np.where(crowd >= 0, labels.max() + 1 + labels, _with_mergers(labels, fresh.surely_together, members))
+    loyalty = np.where(crowd >= 0, 1, np.float32(_LOYALTY) * (earlier.kept & ~earlier.noise))
     for _ in range(_ROUNDS):
         before, labels = labels, np.empty_like(labels)
         offered = _commonest(fresh.surely_together, before, members)[0][fresh.surely_together]

@@ -13,7 +13,7 @@ from peakline_engine.methods.auto.growing import grow
 from peakline_engine.methods.auto.hierarchy import FEWEST_ROWS, LIMIT, PER_DOUBLING, Hierarchy, held
 from peakline_engine.methods.auto.levels import MOST_LEVELS
 from peakline_engine.methods.auto.trust import in_cut, in_tight_groups
-from peakline_engine.methods.auto.views import MANY_DIMENSIONS
+from peakline_engine.methods.auto.views import are_communities
 from peakline_engine.methods.base import Earlier, Method, Partition
 from peakline_engine.methods.shared.noise import too_sparse
 from peakline_engine.methods.shared.options import MinClusterSize
@@ -115,9 +115,10 @@ class Auto(Method):
     def _followed(self, graph: Graph, earlier: Earlier, tree: Hierarchy, choice: _Choice, runner: Runner) -> Hierarchy:
         cuts, noise = choice.cuts, self._noise(tree, choice)
         bars = [choice.bar] if self.level is None else [choice.bar, cuts.bar_for(min(earlier.clusters, cuts.most))]
-        margin = _BORDERLINE_COMMUNITIES if graph.dimension > MANY_DIMENSIONS else _BORDERLINE
+        communities = are_communities(graph, cuts.clusters(choice.count).take(tree.leaf), runner)
+        margin = _BORDERLINE_COMMUNITIES if communities else _BORDERLINE
         counts = cuts.count_at(min(max(bars) + margin, LIMIT)), choice.count, cuts.count_at(min(bars) - margin)
-        fresh = Fresh(*(cuts.clusters(count).take(tree.leaf) for count in counts), noise)
+        fresh = Fresh(*(cuts.clusters(count).take(tree.leaf) for count in counts), noise, communities)
         labels = followed(graph, earlier, fresh, runner)
         if self.max_link_distance:
             labels = meet(labels, cuts.clusters(cuts.count_at(LIMIT)).take(tree.leaf))

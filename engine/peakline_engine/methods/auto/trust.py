@@ -8,6 +8,7 @@ from peakline_engine.methods.auto.cutting import Cuts
 from peakline_engine.methods.auto.hierarchy import Hierarchy
 
 _FINER, _COARSER = (-1, -2, -3, -4.5), (0.5, 1.5, 3)  # shifts of the bar, such as another sample brings about
+_NO_EVIDENCE = -7.0  # weaker links lie in every cluster, and say nothing against it
 _DOUBT_PER_SPARSENESS = 3  # a row at the limit of noise has half its confidence
 _CONFIDENCE_PER_WHOLENESS = 0.3
 # The powers whose product came closest to the Jaccard overlap of real clusters after a twentieth of the rows left.
@@ -26,7 +27,7 @@ def in_cut(tree: Hierarchy, cuts: Cuts, bar: float, cluster: np.ndarray) -> tupl
 
     def overlaps(shift: float) -> np.ndarray:
         """The Jaccard overlap of each leaf's cluster with its cluster at another bar. One holds the other."""
-        other = cuts.clusters(cuts.count_at(bar + shift))
+        other = cuts.clusters(cuts.count_at(max(bar + shift, min(bar, _NO_EVIDENCE))))
         ratio = sum_by(other, sizes)[other] / totals[cluster]
         return np.minimum(ratio, 1 / ratio)
 

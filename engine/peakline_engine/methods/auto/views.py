@@ -41,6 +41,12 @@ def choose_view(graph: Graph, tree: Tree, tight: Tight | None, runner: Runner) -
     return _tight_view(graph, tight, runner) if tight and _wins(graph, tight, labels, score, runner) else View(tree)
 
 
+def are_communities(graph: Graph, labels: np.ndarray, runner: Runner) -> bool:
+    """Whether the rows' clusters are of the kind that only the community view finds."""
+    wide = graph.dimension > MANY_DIMENSIONS and bool(labels.any())
+    return wide and silhouette(graph.space, labels, runner) < PLAIN_SILHOUETTE
+
+
 def _community_view(graph: Graph, labels: np.ndarray, score: float, tight: Tight | None, runner: Runner) -> View:
     """A tree of communities through the winner's clusters, whichever view that is, and through any tight groups."""
     network = network_of(graph, runner)

@@ -63,7 +63,7 @@ def _merged(
 
 def _first_sibling(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For the rare groups of one parent that no tie connects. Their cost is as low as can be, so it adds nothing."""
-    starts, members = group_rows(parent, parent.max() + 1)
+    starts, members = group_rows(parent, int(parent.max()) + 1)
     partner = members[starts[parent]]
     return partner, np.where(partner == np.arange(len(parent)), np.inf, 1e-30)
 
