@@ -12,7 +12,7 @@ from peakline_engine.runtime.cores import one_blas_thread
 from peakline_engine.runtime.runner import Runner
 
 VOTERS = 6
-_USUAL_SHARE = 0.967  # of the members, whose spacing is no reason for doubt
+_USUAL_SHARE = 0.971  # of the members, whose spacing is no reason for doubt
 _FAR = 0.5  # of the usual distance between any two rows
 _NEAR_COPY = 3.0  # a row this many times nearer to a member than the widest spacing is like that member
 _SAMPLE_ROWS = 1024
