@@ -48,6 +48,13 @@ def test_a_smaller_count_gives_broader_themes(client):
     assert adjusted_rand_score(THEME, client.cluster(TOPICS, n_clusters=4).labels) > 0.9
 
 
+def test_a_smaller_count_does_more_than_peel_off_the_clearest_topics(client):
+    random, topic = np.random.default_rng(3), np.repeat(range(16), 120)
+    clearness = np.where(topic < 4, 0.62, 0.48)[:, None]
+    points = clearness * directions(random, 16, 128)[topic] + directions(random, len(topic), 128)
+    assert client.cluster(points, metric="cosine", n_clusters=4).sizes.max() < len(points) / 2
+
+
 def test_a_smaller_count_shares_out_far_groups_evenly(client):
     points = blobs(20 * directions(np.random.default_rng(2), 24, 50), 60)
     assert client.cluster(points, n_clusters=4).sizes.max() <= len(points) / 2

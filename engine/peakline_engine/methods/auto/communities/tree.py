@@ -12,6 +12,8 @@ from peakline_engine.methods.auto.hierarchy import LIMIT, PER_DOUBLING, Tree, un
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
+_BALANCE = 6.0  # above the clusters, against one theme that takes in all but the best separated of them
+
 
 def tree_through(
     graph: Graph, network: Network, pieces: Pieces, nested: list[np.ndarray], default: int, runner: Runner
@@ -52,7 +54,7 @@ def _merged(
         parent = np.zeros(merges.count, np.int32)
         if within is not None:
             parent[group] = within
-        partner, cost = _most_tied(between, parent)
+        partner, cost = _most_tied(between, parent, _BALANCE if within is None else 0.0)
         if np.isinf(cost.min()):
             if within is None or merges.count == parent.max() + 1:
                 return *merges.links(), between, group
@@ -79,13 +81,15 @@ def _around(heights: np.ndarray, kept: int) -> np.ndarray:
 
 
 @kernel
-def _most_tied(between: Network, parent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _most_tied(between: Network, parent: np.ndarray, balance: float) -> tuple[np.ndarray, np.ndarray]:
     """Each node's partner under the same parent, and the ties that chance would give them over those that they have."""
     partner, cost = np.zeros(len(parent), np.int32), np.full(len(parent), np.inf)
     for node in range(len(parent)):
         for entry in range(between.starts[node], between.starts[node + 1]):
             other = between.others[entry]
             ratio = between.volumes[node] * between.volumes[other] / between.ties[entry]
+            if balance:
+                ratio *= np.exp(balance * (between.volumes[node] + between.volumes[other]) ** 2)
             if ratio < cost[node] and parent[other] == parent[node]:
                 partner[node], cost[node] = other, ratio
     return partner, cost
