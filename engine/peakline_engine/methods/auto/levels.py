@@ -19,7 +19,7 @@ _LASTING = 2.0  # the gap of a cut that lasts over many resolutions
 _SPACING = 1.4  # the least ratio between two levels' counts
 _NEARLY_AS_GOOD = 0.1  # under the default's silhouette
 _DIP = 0.85  # the share of its silhouette that a peak must drop to
-_FEWEST_STRIPS = 3
+_FEWEST_STRIPS, _FAR_BETTER = 3, 0.45
 
 
 class View(NamedTuple):
@@ -89,7 +89,7 @@ def _try_cuts(space: Space, tree: Tree, cuts: Cuts, own: int, finest: int, runne
 def _whole_things(tried: _Tried, own: int) -> int:
     """The default count. Strips that lie closer than they are long, like a scan's lines, are one thing's texture."""
     whole = tried.silhouettes * (tried.counts * _FEWEST_STRIPS <= own) * (tried.effective_counts >= _SPACING)
-    texture = tried.silhouettes[tried.place(own)] < FAINT_SILHOUETTE and whole.max() > PLAIN_SILHOUETTE
+    texture = whole.max() > max(PLAIN_SILHOUETTE, tried.silhouettes[tried.place(own)] + _FAR_BETTER)
     return int(tried.counts[whole.argmax()]) if texture else own
 
 
