@@ -113,5 +113,5 @@ def _reconsider(
     for row in range(start, stop):
         lead = 0
         for other in neighbours[row, : k * (offered[row] != labels[row])]:
-            lead += np.int64(labels[other] == offered[row]) - np.int64(labels[other] == labels[row])
+            lead += int(labels[other] == offered[row]) - int(labels[other] == labels[row])
         chosen[row] = offered[row] if lead > loyalty[row] * k else labels[row]

@@ -32,7 +32,7 @@ class _Choice(NamedTuple):
     cuts: Cuts
     tight: bool  # whether it is among the tight groups, with all other rows as noise
     bar: float
-    count: int
+    clusters: int
     levels: list[int]
     level: int | None
 
@@ -92,7 +92,7 @@ class Auto(Method):
     def cut(self, hierarchy: dict[str, np.ndarray], weights: np.ndarray) -> Partition:
         tree = Hierarchy(**hierarchy)
         choice = self._choose(tree, weights)
-        cluster = choice.cuts.clusters(choice.count)
+        cluster = choice.cuts.clusters(choice.clusters)
         labels = cluster.take(tree.leaf)
         confidence, stability = (
             (in_tight_groups(tree, labels), None) if choice.tight else in_cut(tree, choice.cuts, choice.bar, cluster)
@@ -102,7 +102,7 @@ class Auto(Method):
             self._noise(tree, choice),
             confidence=confidence,
             stability=stability,
-            linkage=choice.cuts.among(cluster, choice.count).linkage(),
+            linkage=choice.cuts.among(cluster, choice.clusters).linkage(),
             hierarchy=hierarchy,
             levels=choice.levels,
             level=choice.level,
@@ -115,11 +115,11 @@ class Auto(Method):
     def _followed(self, graph: Graph, earlier: Earlier, tree: Hierarchy, choice: _Choice, runner: Runner) -> Hierarchy:
         cuts, noise = choice.cuts, self._noise(tree, choice)
         bars = [choice.bar] if self.level is None else [choice.bar, cuts.bar_for(min(earlier.clusters, cuts.most))]
-        communities = are_communities(graph, cuts.clusters(choice.count).take(tree.leaf), runner)
+        communities = are_communities(graph, cuts.clusters(choice.clusters).take(tree.leaf), runner)
         margin = _BORDERLINE_COMMUNITIES if communities else _BORDERLINE
-        counts = cuts.count_at(min(max(bars) + margin, LIMIT)), choice.count, cuts.count_at(min(bars) - margin)
-        fresh = Fresh(*(cuts.clusters(count).take(tree.leaf) for count in counts), noise, communities)
-        labels = followed(graph, earlier, fresh, runner)
+        counts = cuts.count_at(min(max(bars) + margin, LIMIT)), choice.clusters, cuts.count_at(min(bars) - margin)
+        apart, usual, together = (cuts.clusters(count).take(tree.leaf) for count in counts)
+        labels = followed(graph, earlier, Fresh(apart, usual, together, noise, communities), runner)
         if self.max_link_distance:
             labels = meet(labels, cuts.clusters(cuts.count_at(LIMIT)).take(tree.leaf))
         if self.n_clusters not in (None, len(np.unique(labels[~noise]))):

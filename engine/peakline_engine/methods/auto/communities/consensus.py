@@ -18,8 +18,8 @@ def consensus(partitions: list[np.ndarray], weights: np.ndarray, group: np.ndarr
     counts = [int(labels.max()) + 1 for labels in partitions]
     clusters = np.column_stack(partitions) + np.cumsum([0, *counts[:-1]]).astype(np.int32)
     weight = np.repeat(weights, counts)
-    together, sizes = _overlaps(group, clusters), np.bincount(group) * 1.0
-    merges, merged = Merges(np.arange(len(sizes))), np.arange(len(sizes))
+    together, sizes = _overlaps(group, clusters), np.bincount(group, np.ones(len(group)))
+    merges = Merges(np.arange(len(sizes)))
     while True:
         pairs = (together * weight).tocsr() @ together.T
         partner, cost = _most_alike(pairs.indptr, pairs.indices, pairs.data, sizes)
@@ -27,7 +27,6 @@ def consensus(partitions: list[np.ndarray], weights: np.ndarray, group: np.ndarr
             break
         number = merges.round(partner, cost)
         together, sizes = _overlaps(np.arange(len(number)), number[:, None]).T @ together, np.bincount(number, sizes)
-        merged = number[merged]
     shares = (together * weight / sizes[:, None]).tocsc()
     return without_gaps(_most_often_with(clusters, shares.indptr, shares.indices, shares.data, len(sizes)))
 
