@@ -105,3 +105,10 @@ def test_a_few_far_rows_do_not_make_one_cluster_of_the_rest(client):
     stripes = np.stack(np.meshgrid(np.arange(0, 5, 0.02), np.arange(8.0) / 2), axis=-1).reshape(-1, 2)
     points = np.vstack([stripes + np.random.default_rng(6).normal(0, 0.02, stripes.shape), blobs([[900, 900]], 40)])
     assert len(client.cluster(points).sizes) == 9
+
+
+def test_rare_groups_are_not_swallowed_by_large_communities(client):
+    draw, sizes = np.random.default_rng(3).standard_normal, [40] * 30 + [30_000 // rank for rank in range(2, 22)]
+    groups = [draw(48) + draw((size, 10)) @ draw((10, 48)) / 3.5 + 0.3 * draw((size, 48)) for size in sizes]
+    result = client.cluster(np.vstack(groups).astype("f4"))
+    assert np.mean(result.members[np.median(result.labels[:1200].reshape(30, 40), axis=1).astype(int)] <= 50) > 0.8

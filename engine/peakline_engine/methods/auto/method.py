@@ -151,7 +151,9 @@ class Auto(Method):
         return Cuts.of(tree.links, tree.strengths, sizes, least, least_island)
 
     def _choose(self, tree: Hierarchy, weights: np.ndarray) -> _Choice:
-        plain = self._cuts(tree, self._sizes(tree, weights, ~too_sparse(tree.sparseness, self.noise_sensitivity)))
+        # A given count goes to the plainest groups, even if a high sensitivity then flags one of them whole.
+        sensitivity = min(self.noise_sensitivity, 1) if self.n_clusters else self.noise_sensitivity
+        plain = self._cuts(tree, self._sizes(tree, weights, ~too_sparse(tree.sparseness, sensitivity)))
         last = self._cuts(tree, self._sizes(tree, weights, tree.tight), among_tight=True) if tree.tight.any() else plain
         levels = [*(plain.count_at(bar) for bar in tree.bars[:-1]), last.count_at(tree.bars[-1])]
         default, finest = int(tree.default[0]), len(levels) - 1

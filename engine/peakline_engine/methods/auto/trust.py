@@ -42,8 +42,8 @@ def in_cut(tree: Hierarchy, cuts: Cuts, bar: float, cluster: np.ndarray) -> tupl
         * (sum(map(best, finer)) / len(finer)) ** _WHOLENESS
         * best(sum(map(overlaps, _COARSER), np.zeros(len(cluster))) / len(_COARSER)) ** _APARTNESS
     )
-    # The rows of a cluster's minor parts are the first to be something else.
-    central = (np.mean(finer, axis=0) ** _CONFIDENCE_PER_WHOLENESS).astype(np.float32).take(tree.leaf)
+    # The rows of a cluster's minor parts are the first to be something else, and a stray's label is only near it.
+    central = (np.mean(finer, axis=0) ** _CONFIDENCE_PER_WHOLENESS * ~cuts.stray).astype(np.float32).take(tree.leaf)
     doubt = 1 + np.exp(_DOUBT_PER_SPARSENESS * tree.sparseness)
     return _confidence(agreement) * central * tree.closeness / doubt, stability
 

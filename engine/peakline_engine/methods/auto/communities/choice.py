@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from peakline_engine.kernels.grouping import without_gaps
 from peakline_engine.methods.auto.communities.consensus import consensus
 from peakline_engine.methods.auto.communities.louvain import louvain
 from peakline_engine.methods.auto.communities.mean_field import settled
@@ -21,6 +22,7 @@ _SOME_MODULARITY = 0.2  # of the density view's clusters, which shows that there
 _CHANCE_MODULARITY = 0.39  # beyond the share of the variance that is explained
 _FEWEST_RUNS, _MOST_RUNS, _ROWS_OF_ALL_RUNS = 3, 8, 300_000
 _SPREAD = 0.35  # of the runs' resolutions to either side, in doublings
+_CLOSED = 0.05  # the most of a closed group's ties that lead out of it
 _SURE = 0.9  # with this share of the merit, the density view's clusters stay as they are
 
 
@@ -109,7 +111,19 @@ def communities_at(
     count = min(max(_ROWS_OF_ALL_RUNS // network.nodes, _FEWEST_RUNS), _MOST_RUNS)
     weights = np.append(np.full(count, (1 - say) / count), say)
     agreed = consensus([*runner.map(run, range(count)), labels], weights, pieces_of_seed(0).of_row)
-    return settled(network, resolution, agreed, runner)
+    return _with_closed_groups(network, settled(network, resolution, agreed, runner), labels)
+
+
+def _with_closed_groups(network: Network, communities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Among many rows, one stray tie lets a community swallow a small group: modularity's resolution limit.
+
+    So a cluster of the density view stays apart if nearly all its ties stay inside it.
+    """
+    between, sizes = contract(network, labels), np.bincount(labels)
+    leaks = np.bincount(np.arange(between.nodes).repeat(np.diff(between.starts)), between.ties, between.nodes)
+    swallowed = 1.5 * sizes**2 < np.bincount(labels, np.bincount(communities)[communities])
+    closed = swallowed & (leaks < _CLOSED * between.volumes)
+    return without_gaps(np.where(closed[labels], communities.max() + 1 + labels, communities))
 
 
 def _sweep(between: Network, pieces: Pieces, runner: Runner) -> dict[float, np.ndarray]:
