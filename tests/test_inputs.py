@@ -198,7 +198,7 @@ def with_cell(row, column, value):
     ("points", "metric", "reason", "cause"),
     [
         (np.empty((0, 2)), "euclidean", "NO_ROWS", "no rows"),
-        (with_cell(417, 1, np.nan), "euclidean", "NOT_FINITE", "row 417, column 1 is NaN"),
+        (with_cell(417, 1, np.inf), "euclidean", "NOT_FINITE", "row 417, column 1 is infinity"),
         (with_cell(800, 0, -np.inf), "cosine", "NOT_FINITE", "row 800, column 0 is infinity"),
         (with_cell(333, slice(None), 0), "cosine", "ZERO_VECTOR", "row 333"),
         (with_cell(12, 0, 120), "haversine", "NOT_ON_GLOBE", "row 12, column 0 is out of range.*swapped"),

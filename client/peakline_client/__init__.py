@@ -1,6 +1,7 @@
 """The client of Peakline, a gRPC clustering service."""
 
 from peakline_client.clients import AsyncClient, Client
+from peakline_client.columns import Column
 from peakline_client.errors import (
     AlreadyExists,
     Cancelled,
@@ -24,6 +25,7 @@ __all__ = [
     "Cancelled",
     "Change",
     "Client",
+    "Column",
     "DataLoss",
     "Dataset",
     "DatasetContents",

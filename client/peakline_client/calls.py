@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from peakline_client.coordinates import has_longitude_first
 from peakline_client.errors import InvalidArgument
-from peakline_client.points import Points, Tables, as_table, as_weights, chunks, is_one_table, widened
+from peakline_client.frames import ArrowRows
+from peakline_client.points import Points, Rows, Tables, as_table, as_weights, chunks, is_one_table, widened
 from peakline_client.result import Result
 from peakline_client.retries import Retrying
 from peakline_client.transports import Connected, Stream
@@ -41,8 +42,9 @@ class Calls(Connected):
         """Cluster rows.
 
         Args:
-            points: Rows x columns, as an array, a data frame or a list of rows; or any iterable of those, which is
-                sent as it is produced. If the iterable raises, nothing is clustered and its exception passes on.
+            points: Rows x columns, as an array, a pandas, Polars or Arrow table, or a list of rows; or any iterable of
+                those, which is sent as it is produced. A table may have gaps, categories, times and vectors.
+                If the iterable raises, nothing is clustered and its exception passes on.
                 A table, or a list of tables, is sent again if the server is busy or goes away. Data frames must
                 agree in their column names. Under haversine latitude comes first, unless those names say otherwise.
             sample_weight: A number for every row. 3 equals three copies; a row of weight 0 is labelled, not fitted.
@@ -64,16 +66,21 @@ class Calls(Connected):
             return geographic and has_longitude_first(tables.column_names)
 
         def in_callers_order(result: Result) -> Result:
-            return replace(result, centres=result.centres[:, ::-1].copy()) if is_reversed() else result
+            if is_reversed():
+                columns = {name: values[::-1] for name, values in result.per_column.items()}
+                result = replace(result, centres=result.centres[:, ::-1].copy(), per_column=columns)
+            if len(tables.column_names) == result.centres.shape[1]:
+                result.per_column.setdefault("names", np.array(tables.column_names, object))
+            return result
 
         if is_one_table(points):
             table = as_table(points)
-            if table.size <= UNARY_VALUES and on_progress is None:
+            if isinstance(table, np.ndarray) and table.size <= UNARY_VALUES and on_progress is None:
                 request = ClusterRequest(options=start.options, weights=None if weights is None else weights.tolist())
                 write_array(widened(table[:, ::-1] if is_reversed() else table), request.array)
                 reply = await requests.call("Cluster", request)
                 return in_callers_order(Result.from_parts(reply.summary, [reply.per_cluster, reply.per_row]))
-            start.expected_rows, tables = len(table), Tables([table], tables.column_names)
+            start.expected_rows, tables = len(table), tables.converted(table)
 
         report = on_progress or (lambda stage, share: None)
 
@@ -93,10 +100,10 @@ class Calls(Connected):
         self._transport.close()
 
 
-async def _latitude_first(tables: Tables) -> AsyncIterator[np.ndarray]:
+async def _latitude_first(tables: Tables) -> AsyncIterator[Rows]:
     sent_unreversed = False
     async for table in tables:
-        if not has_longitude_first(tables.column_names):
+        if isinstance(table, ArrowRows) or not has_longitude_first(tables.column_names):
             sent_unreversed |= bool(len(table))
             yield table
         elif sent_unreversed:
@@ -110,7 +117,7 @@ async def _latitude_first(tables: Tables) -> AsyncIterator[np.ndarray]:
 
 
 async def _upload(
-    stream: Stream, start: Start, tables: AsyncIterable[np.ndarray], weights: np.ndarray | None, report: OnProgress
+    stream: Stream, start: Start, tables: AsyncIterable[Rows], weights: np.ndarray | None, report: OnProgress
 ) -> None:
     report("upload", 0.0)
     await stream.send(ClusterStreamRequest(start=start))

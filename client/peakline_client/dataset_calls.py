@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peakline_client.errors import InvalidArgument, PeaklineError
-from peakline_client.points import Points, Tables, as_table, as_weights, chunks, is_one_table
+from peakline_client.points import Points, Rows, Tables, as_table, as_weights, chunks, first_infinity, is_one_table
 from peakline_client.retries import Retrying
 from peakline_client.row_ids import as_ids, write_ids
 from peakline_client.stored import Dataset, DatasetContents
@@ -69,14 +69,16 @@ class DatasetCalls(Connected):
         if is_one_table(points):
             table = as_table(points)
             upload.require_one_each(len(table))
-            tables = Tables([table], tables.column_names)
+            tables = tables.converted(table)
 
         requests = Retrying(self, timeout)
         start = await _offset(requests, dataset, producer)
         upload.generation, upload.end = start.generation, start.offset if offset is None else offset
         try:
             async for table in tables:
-                await requests.pipe("Append", upload.requests(table, tables.column_names, offset), upload.acknowledge)
+                await requests.pipe(
+                    "Append", upload.requests(table, tables.names_beside(table), offset), upload.acknowledge
+                )
             upload.require_one_each(upload.rows)
         except PeaklineError as error:
             if upload.chunks > 1 or upload.acknowledged:
@@ -123,16 +125,12 @@ class _Upload:
         self._ids, id_bytes = (None, 0) if ids is None else as_ids(ids)
         self._beside = id_bytes + 8 * (weights is not None)
 
-    async def requests(
-        self, table: np.ndarray, names: Sequence[str], offset: int | None
-    ) -> AsyncIterator[AppendRequest]:
+    async def requests(self, table: Rows, names: Sequence[str], offset: int | None) -> AsyncIterator[AppendRequest]:
         self.require_one_each(self.rows + len(table), or_more=True)
         # The server would refuse such a value only after storing the chunks before it.
-        if table.dtype.kind == "f" and len(table) and not np.isfinite([table.min(), table.max()]).all():
-            row, column = np.argwhere(~np.isfinite(table))[0]
+        if place := first_infinity(table):
             raise InvalidArgument(
-                "NOT_FINITE",
-                f"row {self.rows + row}, column {column} is {table[row, column]}: fill it in or drop the row",
+                "NOT_FINITE", f"row {self.rows + place[0]}, column {place[1]} is infinity: correct it or drop the row"
             )
         async for rows, _ in chunks([table], None, APPEND_BYTES, self._beside):
             request, part = AppendRequest(), slice(self.rows, self.rows + len(rows))

@@ -99,7 +99,7 @@ class JobCalls(Connected):
         async for rows, _ in chunks(tables, beside=_ASSIGNED_BYTES):
             generation = replies[0].generation if replies else None
             request = jobs_pb2.AssignRequest(
-                job=job, generation=generation, level=level, first_row=sent, column_names=tables.column_names
+                job=job, generation=generation, level=level, first_row=sent, column_names=tables.names_beside(rows)
             )
             write_array(rows, request.array)
             replies.append(await requests.call("Assign", request))

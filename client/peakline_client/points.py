@@ -1,23 +1,25 @@
-"""Turns whatever the caller has into float32 or float64 chunks, without changing a value."""
+"""Turns whatever the caller has into chunks of float32, float64 or Arrow, without changing a value."""
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Sequence
 from itertools import zip_longest
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from peakline_client.errors import InvalidArgument
+from peakline_client.frames import ArrowRows, as_arrow, columns_of, holds_numbers, is_frame, names_of, with_gaps_as_nan
 
 Points = ArrayLike | Iterable[ArrayLike] | AsyncIterable[ArrayLike]
+Rows = np.ndarray | ArrowRows
 
 CHUNK_BYTES = 2**20  # stays in the processor's cache through the copies that protobuf and gRPC make
 EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
 
 
 class Tables:
-    """The tables of one call: `async for` gives each as an array, if its names are those of the first that has any.
+    """The tables of one call: `async for` gives each as `Rows`, if its names are those of the first that has any.
 
     A list of tables is checked at once, so that none of it is sent. An iterator is checked as it is read.
     """
@@ -36,15 +38,25 @@ class Tables:
         """The names given, or else the first named table's. Read it after each table: an iterator's come with it."""
         return self._first_names if self._given_names is None else self._given_names
 
+    def converted(self, rows: Rows) -> Self:
+        """With its one table as `as_table` gave it, so that this is not done again."""
+        self._source = [rows]
+        return self
+
+    def names_beside(self, rows: Rows) -> Sequence[str]:
+        """The names to send with these rows. Arrow has its own, in which a vector is one column."""
+        return () if isinstance(rows, ArrowRows) and self._given_names is None else self.column_names
+
     @property
     def is_repeatable(self) -> bool:
         return _is_list(self._source)
 
-    async def __aiter__(self) -> AsyncIterator[np.ndarray]:
+    async def __aiter__(self) -> AsyncIterator[Rows]:
         number = 0
         async for table in _each(self._source):
             self._check_names(number, table)
-            yield as_table(table)
+            rows = as_table(table)
+            yield rows.renamed("") if isinstance(rows, ArrowRows) and self._given_names is not None else rows
             number += 1
 
     def _check_names(self, number: int, table: Any) -> None:
@@ -64,20 +76,28 @@ class Tables:
 def is_one_table(points: Any) -> bool:
     """Whether `points` is a table, such as an array, a data frame or a list of rows, and not a series of tables."""
     if isinstance(points, list | tuple):
+        if points and hasattr(points[0], "shape"):
+            return len(points[0].shape) < 2
         return not points or np.asarray(points[0], dtype=object if _is_list(points[0]) else None).ndim < 2
     return hasattr(points, "shape") or isinstance(points, str) or not isinstance(points, Iterable | AsyncIterable)
 
 
-def as_table(points: Any) -> np.ndarray:
-    """`points` as a two-dimensional array of numbers. An array is not copied."""
+def as_table(points: Any) -> Rows:
+    """`points` as a two-dimensional array of numbers, or else as Arrow. An array is not copied."""
+    if isinstance(points, ArrowRows):
+        return points
+    if hasattr(points, "to_frame") and not is_frame(points) and np.ndim(next(iter(points), 0)):
+        points = points.to_frame()  # a column of vectors
+    if is_frame(points) and (columns := _unless_uniform(points)):
+        if not all(holds_numbers(values) for _, values in columns):
+            return as_arrow(points)
+        # Left to itself, a data frame of mixed types rounds its integers.
+        numbers = (_numbers(with_gaps_as_nan(values), f"Column {name!r}") for name, values in columns)
+        return np.column_stack([widened(values) for values in numbers])
     if hasattr(points, "toarray"):
         raise _refusal("Sparse matrices are not supported: reduce their columns, or pass points.toarray().")
     if np.ma.is_masked(points):
-        raise _refusal("The array has masked values: fill them, or leave their rows out.")
-    if hasattr(points, "columns") and len(set(getattr(points, "dtypes", ()))) > 1:
-        # Left to itself, a data frame of mixed types rounds its integers.
-        columns = points.items() if hasattr(points, "items") else ((name, points[name]) for name in points.columns)
-        return np.column_stack([widened(_numbers(values, f"Column {name!r}")) for name, values in columns])
+        points = np.where(points.mask, np.nan, widened(_numbers(points.filled(0), "The input")))
     table = _numbers(points, "The input")
     if table.shape == (0,):
         return table.reshape(0, 1)
@@ -89,9 +109,16 @@ def as_table(points: Any) -> np.ndarray:
     return table
 
 
+def _unless_uniform(frame: Any) -> list[tuple[Any, Any]]:
+    """A frame's columns, or none if it is one array of numbers already."""
+    kinds = set(getattr(frame, "dtypes", ()))
+    is_uniform = len(kinds) == 1 and all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds)
+    return [] if is_uniform else columns_of(frame)
+
+
 def _column_names_of(points: Any) -> list[str]:
     """A data frame's names, unless they are only numbers."""
-    names = list(getattr(points, "columns", ()))
+    names = names_of(points) if is_frame(points) else []
     return names if all(isinstance(name, str) for name in names) else []
 
 
@@ -107,6 +134,15 @@ def widened(values: np.ndarray) -> np.ndarray:
     return floats
 
 
+def first_infinity(rows: Rows) -> tuple[int, int | str] | None:
+    """Its row and column."""
+    if isinstance(rows, ArrowRows):
+        return rows.first_infinity()
+    if rows.dtype.kind != "f" or not len(rows) or np.isfinite([rows.min(), rows.max()]).all():
+        return None
+    return next(((row, column) for row, column in np.argwhere(np.isinf(rows))), None)
+
+
 def as_weights(given: ArrayLike | None) -> np.ndarray | None:
     if given is None:
         return None
@@ -117,11 +153,11 @@ def as_weights(given: ArrayLike | None) -> np.ndarray | None:
 
 
 async def chunks(
-    tables: Iterable[np.ndarray] | AsyncIterable[np.ndarray],
+    tables: Iterable[Rows] | AsyncIterable[Rows],
     weights: np.ndarray | None = None,
     size: int = CHUNK_BYTES,
     beside: int = 0,
-) -> AsyncIterator[tuple[np.ndarray, np.ndarray | None]]:
+) -> AsyncIterator[tuple[Rows, np.ndarray | None]]:
     """The rows of each table in turn, with their weights, cut to `size` bytes if each row has `beside` more."""
     rows = 0
     async for chunk in _row_chunks(tables, size, beside):
@@ -145,14 +181,17 @@ async def _each(items: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[Any]
             yield item
 
 
-async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any], size: int, beside: int) -> AsyncIterator[np.ndarray]:
+async def _row_chunks(tables: Iterable[Any] | AsyncIterable[Any], size: int, beside: int) -> AsyncIterator[Rows]:
     async for table in _each(tables):
-        step = max(1, size // (table.shape[1] * widened(table[:0]).itemsize + beside))
-        for start in range(0, len(table), step):
-            yield widened(table[start : start + step])
+        is_arrow = isinstance(table, ArrowRows)
+        row_bytes = table.row_bytes if is_arrow else table.shape[1] * widened(table[:0]).itemsize
+        for start in range(0, len(table), step := max(1, size // (row_bytes + beside))):
+            yield table[start : start + step] if is_arrow else widened(table[start : start + step])
 
 
 def _numbers(source: Any, subject: str) -> np.ndarray:
+    if str(getattr(source, "dtype", "")).endswith("bfloat16"):  # of PyTorch, or of NumPy's ml_dtypes
+        source = source.float() if hasattr(source, "float") else source.astype(np.float32)
     try:
         values = np.asarray(source)
     except ValueError:
@@ -165,7 +204,7 @@ def _numbers(source: Any, subject: str) -> np.ndarray:
             raise _refusal(f"{subject} holds something other than numbers: {error}.") from None
     if values.dtype.kind not in "biuf":
         held = "text" if values.dtype.kind in "OSUT" else values.dtype
-        raise _refusal(f"{subject} holds {held}, not real numbers: convert it, or pass only the numeric columns.")
+        raise _refusal(f"{subject} holds {held}, not real numbers: pass a data frame with one type a column.")
     if _is_list(source) and values.dtype.kind == "f" and (np.abs(values) >= float(EXACT_INTEGERS)).any():
         _require_exact(np.asarray(source, dtype=object).flat)  # NumPy rounds integers that stand among floats
     return values

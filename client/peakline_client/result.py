@@ -1,13 +1,15 @@
 """What a call returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from google.protobuf.message import Message
 
-from peakline_client.v1.result_pb2 import Summary
+from peakline_client.columns import Column, as_given, read_columns
+from peakline_client.v1.result_pb2 import PerCluster, Summary
 from peakline_client.wire.arrays import joined
 from peakline_client.wire.fields import to_dict
 
@@ -40,7 +42,7 @@ class Result:
     confidence: np.ndarray
     """float32 from 0 to 1: how sure each row's label is."""
     centres: np.ndarray
-    """float64, clusters x columns, in the caller's units."""
+    """Clusters x columns, as the caller gave them: float64, or objects if the table has categories or times."""
     centre_rows: np.ndarray
     """int64: the input row that each centre is."""
     representatives: np.ndarray
@@ -73,6 +75,17 @@ class Result:
     """float64 from 0 to 1: how much of each cluster would survive another sample. None if version 0.1 made it."""
     changes: list[Change] | None = None
     """From a stored job with `previous`: the ids that were born, died, split or merged since."""
+    incomplete_rows: int = 0
+    """How many rows have a missing cell."""
+    unplaced_rows: int = 0
+    """How many of those are noise because they have too little to go on."""
+    per_column: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    """The fields of the contract's `PerColumn`."""
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """What was done to each column. It is empty if version 0.1 made the result."""
+        return read_columns(self.per_column)
 
     @property
     def levels(self) -> list[int]:
@@ -91,13 +104,15 @@ class Result:
     def from_parts(cls, summary: Summary, parts: Sequence[Message]) -> Self:
         """Join `PerCluster` and `PerRow` messages, field by field."""
         arrays: dict[str, Any] = _NO_CLUSTERS | joined(parts)
+        columns = arrays["per_column"] = joined(part.per_column for part in parts if isinstance(part, PerCluster))
         if not summary.cluster_count:
             arrays["stability"] = np.empty(0)
         if "members" not in arrays:  # a server of version 0.1 sends none
             arrays["members"] = np.bincount(arrays["labels"][~arrays["noise"]], minlength=summary.cluster_count)
-        arrays["centres"] = arrays["centres"].reshape(summary.cluster_count, summary.column_count)
+        arrays["centres"] = as_given(arrays["centres"].reshape(summary.cluster_count, summary.column_count), columns)
         arrays["representatives"] = arrays["representatives"].reshape(summary.cluster_count, _REPRESENTATIVES)
         arrays["linkage"] = arrays["linkage"].reshape(-1, 4)
         seconds = {timed.stage: timed.seconds for timed in summary.stages}
         has_structure = summary.has_structure if summary.HasField("has_structure") else summary.cluster_count > 1
+        arrays |= {"incomplete_rows": summary.incomplete_count, "unplaced_rows": summary.unplaced_count}
         return cls(**arrays, chosen=to_dict(summary.chosen), seconds=seconds, has_structure=has_structure)

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from peakline_engine.encoding.schema import Schema, Table
 from peakline_engine.methods import option_fields, parse_options
 from peakline_engine.methods.base import Method
 from peakline_engine.model.assign import Assigner
@@ -28,6 +29,12 @@ _OPTIONS = {
 }
 _PARAMETERS = _OPTIONS | {"n_threads": None, "dask_client": None}
 _TABLE = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": False}  # the engine names bad cells
+
+
+def _needs_arrow(table: Any) -> bool:
+    if hasattr(table, "iloc"):
+        return table.ndim == 2 and any(dtype.kind not in "biuf" for dtype in table.dtypes)
+    return hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns")
 
 
 class Peakline(ClusterMixin, BaseEstimator):
@@ -81,9 +88,9 @@ class Peakline(ClusterMixin, BaseEstimator):
 
             runner.remote = DaskRemote(self.dask_client)
         # `predict` needs the rows, which the caller may change meanwhile.
-        rows = validate_data(self, X, copy=True, **_TABLE)
+        table = self._table(X, copy=True)
         self._swapped = method.metric == "haversine" and longitude_first(getattr(self, "feature_names_in_", ()))
-        model = fit(self._reordered(rows), method, runner, weights, earlier and earlier._model)
+        model = fit(self._for_engine(table), method, runner, weights, earlier and earlier._model)
         return self._keep(model, runner, earlier)
 
     def recut(self, **options: Any) -> Self:
@@ -123,7 +130,11 @@ class Peakline(ClusterMixin, BaseEstimator):
         if earlier and model.succession:
             ids, self._next_id = model.succession.ids(earlier.cluster_ids_, earlier._next_id)
             changes = model.succession.changes(earlier.cluster_ids_, ids)
-        self.result_ = replace(result, centres=self._reordered(result.centres), cluster_ids=ids, changes=changes)
+        assert result.per_column
+        centres, columns = result.per_column.as_given(result.centres), result.per_column
+        if self._swapped:
+            centres, columns = centres[:, ::-1].copy(), columns.reversed()
+        self.result_ = replace(result, centres=centres, per_column=columns, cluster_ids=ids, changes=changes)
         self.cluster_ids_, self.changes_, self.stability_ = ids, changes, result.stability
         self.labels_ = np.where(self.result_.noise, -1, self.result_.labels)
         self.confidence_ = self.result_.confidence
@@ -134,22 +145,43 @@ class Peakline(ClusterMixin, BaseEstimator):
     def assign(self, X: Any) -> Assignment:
         """Each row's nearest cluster, whether it is noise, and the confidence. A fitted row gets its fitted answer."""
         check_is_fitted(self)
-        names = list(getattr(X, "columns", ()))
+        names = list(getattr(X, "column_names", getattr(X, "columns", ())))
         if self._model.method.metric == "haversine" and longitude_first(names) != self._swapped and names_axes(names):
-            X = X[names[::-1]]
-        rows, runner = self._reordered(validate_data(self, X, reset=False, **_TABLE)), self._runner()
+            X = X[names[::-1]] if hasattr(X, "iloc") else X.select(names[::-1])
+        table, runner = self._for_engine(self._table(X, reset=False)), self._runner()
         if not self._assigners:
             self._assigners.append(Assigner(self._model, runner))
-        return self._assigners[0].assign(rows, runner)
+        return self._assigners[0].assign(table, runner)
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's cluster, or -1 for noise."""
         labels, noise, _ = self.assign(X)
         return np.where(noise, -1, labels)
 
-    def _reordered(self, rows: np.ndarray) -> np.ndarray:
-        """From the caller's order of columns to the engine's, or back."""
-        return rows[:, ::-1].copy() if self._swapped else rows
+    def _table(self, X: Any, *, reset: bool = True, copy: bool = False) -> Table:
+        if hasattr(X, "to_frame") and np.ndim(next(iter(X), 0)):  # a column of vectors
+            X = X.to_frame()
+        if _needs_arrow(X):
+            from peakline_engine.encoding.arrow import from_frame
+
+            return from_frame(validate_data(self, X, reset=reset, skip_check_array=True))
+        if str(getattr(X, "dtype", "")).endswith("bfloat16"):
+            X = X.float() if hasattr(X, "float") else X.astype(np.float32)
+        if np.ma.is_masked(X):
+            X = X.astype(np.float64).filled(np.nan)
+        rows = validate_data(self, X, reset=reset, copy=copy, **_TABLE)
+        return Table.of_numbers(rows, list(getattr(self, "feature_names_in_", ())))
+
+    def _for_engine(self, table: Table) -> Table:
+        """With the latitude first."""
+        if not self._swapped:
+            return table
+        return Table(table.rows[:, ::-1].copy(), Schema(table.schema.kinds[::-1], table.schema.names[::-1]))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = getattr(self, "missing", None) != "refuse"
+        return tags
 
     def _runner(self) -> Runner:
         threads = 0 if self.n_threads is None else self.n_threads

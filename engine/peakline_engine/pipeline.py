@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from peakline_engine.encoding.encoder import Encoder
+from peakline_engine.encoding.fitting import encode
+from peakline_engine.encoding.rounding import unrounded
+from peakline_engine.encoding.schema import Table
 from peakline_engine.kernels.grouping import sum_by
 from peakline_engine.methods import parse_options
 from peakline_engine.methods.base import Earlier, Method, Partition
 from peakline_engine.methods.shared.agreement import agreement
 from peakline_engine.methods.shared.peaks import decision_graph
 from peakline_engine.model.assign import Assigner
+from peakline_engine.model.columns import PerColumn
 from peakline_engine.model.fitted import Clusters, Model, Points
 from peakline_engine.model.matching import match_clusters, recall
 from peakline_engine.model.result import Clustering
@@ -19,12 +24,8 @@ from peakline_engine.model.summary import summarise
 from peakline_engine.model.voting import spacing
 from peakline_engine.neighbours.choice import build_index
 from peakline_engine.neighbours.graph import Graph
-from peakline_engine.neighbours.rounding import unrounded
 from peakline_engine.neighbours.shards import find_neighbours
-from peakline_engine.neighbours.tree import Tree
-from peakline_engine.prepare.checks import check_rows, check_weights
-from peakline_engine.prepare.distinct import distinct_rows
-from peakline_engine.prepare.scaling import scaled
+from peakline_engine.prepare.checks import check_weights
 from peakline_engine.prepare.space import Space
 from peakline_engine.runtime.cores import one_blas_thread
 from peakline_engine.runtime.errors import InvalidInput
@@ -42,29 +43,34 @@ def cluster(
 
 
 def fit(
-    rows: np.ndarray, method: Method, runner: Runner, weights: np.ndarray | None = None, previous: Model | None = None
+    table: Table | np.ndarray,
+    method: Method,
+    runner: Runner,
+    weights: np.ndarray | None = None,
+    previous: Model | None = None,
 ) -> Model:
-    """Cluster a float32 or float64 table, which is only read and may be a memory map.
+    """Cluster a table, or a float32 or float64 array. Its rows are only read, and may be a memory map.
 
     A `previous` model shapes the labels, and the new one's `succession` says which of its clusters persist.
     """
-    if len(rows) == 0:
+    table = table if isinstance(table, Table) else Table.of_numbers(table)
+    if len(table.rows) == 0:
         raise InvalidInput("NO_ROWS", "there are no rows to cluster: send at least one")
     if weights is not None:
-        check_weights(weights, len(rows))
+        check_weights(weights, len(table.rows))
     if previous and previous.method.metric != method.metric:
         raise InvalidInput("INVALID_OPTION", f"metric must be {previous.method.metric}, as it was for the previous job")
     with one_blas_thread:
-        graph, given, points, chosen = _graph_of(rows, method, weights, runner)
+        graph, given, encoder, points, chosen = _prepare(table, method, weights, runner)
         with runner.stage("cluster"):
-            earlier = recall(previous, points, runner) if previous else None
+            earlier = recall(previous, points, table.schema, runner) if previous else None
             partition = _completed(_partition(graph, method, earlier, runner), graph, method, runner)
             clusters = summarise(given, graph.weights, partition, method, runner)
             succession = match_clusters(earlier, clusters, graph.weights) if earlier else None
     separation = None if partition.separation is None else graph.space.measure(partition.separation)
     points = points._replace(density=partition.density, separation=separation)
     chosen = _chosen(chosen, partition, clusters)
-    return Model(method, chosen, points, clusters, partition.hierarchy or {}, succession=succession)
+    return Model(method, chosen, encoder, points, clusters, partition.hierarchy or {}, succession=succession)
 
 
 def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None) -> Model:
@@ -81,7 +87,7 @@ def recut(model: Model, options: Mapping[str, Any], runner: Runner | None = None
     method = parse_options(model.method.options() | dropped | changes)
     _require_points(len(model.points.weights), method)
     if not model.is_current:
-        model = fit(model.points.input, model.method, runner, _row_weights(model.points))
+        model = fit(model.table(slice(None)), model.method, runner, _row_weights(model.points))
     weights = model.points.weights
     with one_blas_thread, runner.stage("cluster"):
         partition = _trivial(len(weights), method) or method.cut(model.hierarchy, weights)
@@ -102,14 +108,17 @@ def describe(model: Model, runner: Runner) -> Clustering:
             None if values is None else runner.take(values, points.point_of).astype(np.float64)
             for values in (points.density, points.separation)
         )
+        incomplete, evidence = _incomplete_rows(model, runner)
+        confidence[incomplete] *= evidence
         if len(unfitted := np.flatnonzero(points.point_of < 0)):
-            assigned = Assigner(model, runner).assign(points.input[unfitted], runner)
+            assigned = Assigner(model, runner).assign(model.table(unfitted), runner)
             labels[unfitted], noise[unfitted], confidence[unfitted] = assigned
             for values in (border, density, separation):
                 if values is not None:
                     values[unfitted] = 0
         representatives = points.rows[clusters.representatives]
-        centres = points.input[representatives[:, 0]]
+        centres = points.input[representatives[:, 0]].astype(np.float64)
+        per_column = PerColumn.of(model.encoder, centres)
         found = len(centres) > 0
         return Clustering(
             labels=labels,
@@ -118,41 +127,54 @@ def describe(model: Model, runner: Runner) -> Clustering:
             confidence=confidence,
             density=density,
             separation=separation,
-            centres=centres.astype(np.float64),
+            centres=centres,
             centre_rows=representatives[:, 0].copy(),
             representatives=representatives,
             sizes=np.bincount(labels) if found else np.empty(0, np.int64),
             weights=sum_by(clusters.labels, points.weights) if found else np.empty(0),
-            radii=model.place(centres, runner).measure(clusters.radii),
+            radii=model.scaled(Space.of(points.encoded_rows[:0], model.method.metric, runner)).measure(clusters.radii),
             stability=clusters.stability,
             linkage=clusters.linkage,
             chosen=model.chosen,
             seconds=runner.seconds,
+            per_column=per_column,
+            incomplete_rows=len(incomplete),
+            unplaced_rows=int(np.count_nonzero(evidence == 0)),
         )
 
 
-def _graph_of(
-    rows: np.ndarray, method: Method, weights: np.ndarray | None, runner: Runner
-) -> tuple[Graph, Space, Points, dict[str, Any]]:
-    """The neighbour graph, its points as given, what a model keeps of them, and the choices made on the way.
+def _incomplete_rows(model: Model, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
+    """The input rows with a gap, and the evidence that each has."""
+    if not model.encoder.missing.any():
+        return np.empty(0, np.int64), np.empty(0, np.float32)
+    rows = np.flatnonzero(np.isnan(model.points.input).any(axis=1))
+    return rows, model.evidence(model.encoder.expand(model.points.input[rows], runner))
 
-    The graph's own points differ from the given ones only where rounding was undone.
-    """
+
+class _Prepared(NamedTuple):
+    graph: Graph
+    given: Space  # the graph's points, which differ from these only where rounding was undone
+    encoder: Encoder
+    points: Points
+    chosen: dict[str, Any]
+
+
+def _prepare(table: Table, method: Method, row_weights: np.ndarray | None, runner: Runner) -> _Prepared:
     with runner.stage("prepare"):
-        space, weights, point_of = _distinct_points(rows, method, weights, runner)
+        encoder, (space, weights, point_of), scale, encoded = encode(table, method, row_weights, runner)
         _require_points(len(space), method)
-        space, scale = scaled(space, weights, method.auto_scale if method.scale == "auto" else method.scale, runner)
     k = min(method.neighbour_count(len(space), space.columns), len(space) - 1)
     with runner.stage("index"):
         index = build_index(space, k, runner, method.search)
-        moved = unrounded(space, index, k) if method.undoes_rounding() and isinstance(index, Tree) else None
-        index = index if moved is None else Tree(moved, k, runner)
+        if moved := method.undoes_rounding() and unrounded(space, encoder, index, k):
+            index, encoder = build_index(moved[0], k, runner, method.search), replace(encoder, unrounded=moved[1])
     with runner.stage("search"):
         graph = Graph(index.space, runner.take(weights, index.order), *find_neighbours(index, k, runner), method.search)
     place = np.full(len(graph) + 1, -1, np.int32)  # the last entry keeps -1 as it is
     place[index.order] = np.arange(len(graph), dtype=np.int32)
     points = Points(
-        input=rows,
+        input=table.rows,
+        encoded=encoded,
         point_of=runner.take(place, point_of),
         rows=runner.take(space.rows, index.order),
         weights=graph.weights,
@@ -165,24 +187,9 @@ def _graph_of(
     chosen["searched_on"] = runner.remote.place if runner.remote else "local"
     if index.recall is not None:
         chosen |= {"search": "approximate", "recall": index.recall}
-    if moved is not None:
-        return graph, space.subset(index.order), points, chosen | {"unrounded": True}
-    return graph, graph.space, points, chosen
-
-
-def _distinct_points(
-    rows: np.ndarray, method: Method, row_weights: np.ndarray | None, runner: Runner
-) -> tuple[Space, np.ndarray, np.ndarray]:
-    """The points to fit, their weights, and each row's point or -1."""
-    runner.blocks(lambda start, stop: check_rows(rows[start:stop], method.metric, start), len(rows), size=32768)
-    every_row = Space.of(rows, method.metric, runner)
-    firsts, point_of = distinct_rows(every_row, runner)
-    weights = np.bincount(point_of, row_weights).astype(np.float64, copy=False)
-    if not (kept := weights > 0).any():
-        raise InvalidInput("INVALID_WEIGHT", "every weight is zero: give at least one row a weight above 0")
-    if not kept.all():
-        firsts, weights, point_of = firsts[kept], weights[kept], np.where(kept, np.cumsum(kept) - 1, -1)[point_of]
-    return replace(every_row, rows=firsts, factors=runner.take(every_row.factors, firsts)), weights, point_of
+    if moved:
+        return _Prepared(graph, space.subset(index.order), encoder, points, chosen | {"unrounded": True})
+    return _Prepared(graph, graph.space, encoder, points, chosen)
 
 
 def _chosen(earlier: dict[str, Any], partition: Partition, clusters: Clusters) -> dict[str, Any]:

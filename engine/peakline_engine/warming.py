@@ -23,6 +23,9 @@ def warm_up() -> None:
         cluster(np.vstack([narrow, random.uniform(-40, 60, (900, 2)).astype(dtype)]), auto)
         cluster(copies.astype(dtype), auto)
         cluster(copies[:, :2].astype(dtype), auto)
+        mixed = np.column_stack([blobs, 100 * blobs**2, blobs[:, 0] > 4]).astype(dtype)
+        mixed[::7, 1] = np.nan
+        cluster(mixed, auto)
         for method in METHODS:
             cluster(wide[:40], parse_options({"method": method, "n_clusters": 1}))
     topics = random.normal(size=(600, 32)) + random.normal(0, 0.9, (6, 32)).repeat(100, axis=0)

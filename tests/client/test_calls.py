@@ -125,7 +125,7 @@ def test_a_refusal_ends_an_endless_upload_with_the_servers_reason(cluster):
     def produce():
         yield np.ones((10, 64))
         while True:
-            yield np.full((2000, 64), np.nan)
+            yield np.full((2000, 64), np.inf)
 
     for _ in range(10):  # the refusal races with a write
         with pytest.raises(InvalidArgument, match="row 10, column 0") as caught:

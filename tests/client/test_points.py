@@ -76,6 +76,10 @@ def test_an_integer_that_float64_would_round_is_refused(client, points):
     assert caught.value.reason == "INEXACT_VALUE"
 
 
+def test_a_masked_cell_is_a_gap(client):
+    assert client.cluster(np.ma.masked_equal([[1, 2], [3, 4], [5, 6]], 2)).columns[1].missing == 1
+
+
 @pytest.mark.parametrize(
     ("points", "words"),
     [
@@ -86,13 +90,11 @@ def test_an_integer_that_float64_would_round_is_refused(client, points):
         ([[1, 2], [3]], "differ in length"),
         ("points.csv", "text"),
         (None, "rows x columns"),
-        (pd.DataFrame({"x": [1.0], "name": ["7"]}), "Column 'name' holds text"),
+        (np.array([[1.0, "7"]], object), "pass a data frame"),
         (np.ones((2, 2), complex), "complex128"),
         (np.zeros((2, 2), "datetime64[s]"), "datetime64"),
-        (np.ma.masked_equal([[1, 2]], 2), "masked"),
         (scipy.sparse.eye_array(3), "toarray"),
         ([np.ones((3, 2)), np.ones((3, 4))], "3 has 4 columns"),
-        (pd.DataFrame({"x": [1.0, 2.0], "y": pd.array([1, None])}), "row 1, column 1"),
         ([], "no rows"),
         (iter([]), "no rows"),
         (np.empty((0, 2)), "no rows"),

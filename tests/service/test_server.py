@@ -62,7 +62,7 @@ def test_metrics_count_what_happened(server, client):
     before = counts()
     client.cluster(blobs())
     with pytest.raises(InvalidArgument):
-        client.cluster([[float("nan")]])
+        client.cluster([[float("inf")]])
     assert [now - then for now, then in zip(counts(), before, strict=True)] == [1, 1, 900, 900 * 16, 1, 3, 1]
 
 

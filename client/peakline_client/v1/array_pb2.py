@@ -24,19 +24,19 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17peakline/v1/array.proto\x12\x0bpeakline.v1\"T\n\x05\x41rray\x12.\n\x0c\x65lement_type\x18\x01 \x01(\x0e\x32\x18.peakline.v1.ElementType\x12\r\n\x05shape\x18\x02 \x03(\x04\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\":\n\x05\x43hunk\x12 \n\x04rows\x18\x01 \x01(\x0b\x32\x12.peakline.v1.Array\x12\x0f\n\x07weights\x18\x02 \x03(\x01\"\x15\n\x03Row\x12\x0e\n\x06values\x18\x01 \x03(\x01*_\n\x0b\x45lementType\x12\x1c\n\x18\x45LEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x18\n\x14\x45LEMENT_TYPE_FLOAT32\x10\x01\x12\x18\n\x14\x45LEMENT_TYPE_FLOAT64\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17peakline/v1/array.proto\x12\x0bpeakline.v1\"c\n\x05\x41rray\x12.\n\x0c\x65lement_type\x18\x01 \x01(\x0e\x32\x18.peakline.v1.ElementType\x12\r\n\x05shape\x18\x02 \x03(\x04\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12\r\n\x05\x61rrow\x18\x04 \x01(\x0c\":\n\x05\x43hunk\x12 \n\x04rows\x18\x01 \x01(\x0b\x32\x12.peakline.v1.Array\x12\x0f\n\x07weights\x18\x02 \x03(\x01\"\x15\n\x03Row\x12\x0e\n\x06values\x18\x01 \x03(\x01*_\n\x0b\x45lementType\x12\x1c\n\x18\x45LEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x18\n\x14\x45LEMENT_TYPE_FLOAT32\x10\x01\x12\x18\n\x14\x45LEMENT_TYPE_FLOAT64\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'peakline_client.v1.array_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ELEMENTTYPE']._serialized_start=209
-  _globals['_ELEMENTTYPE']._serialized_end=304
+  _globals['_ELEMENTTYPE']._serialized_start=224
+  _globals['_ELEMENTTYPE']._serialized_end=319
   _globals['_ARRAY']._serialized_start=40
-  _globals['_ARRAY']._serialized_end=124
-  _globals['_CHUNK']._serialized_start=126
-  _globals['_CHUNK']._serialized_end=184
-  _globals['_ROW']._serialized_start=186
-  _globals['_ROW']._serialized_end=207
+  _globals['_ARRAY']._serialized_end=139
+  _globals['_CHUNK']._serialized_start=141
+  _globals['_CHUNK']._serialized_end=199
+  _globals['_ROW']._serialized_start=201
+  _globals['_ROW']._serialized_end=222
 # @@protoc_insertion_point(module_scope)

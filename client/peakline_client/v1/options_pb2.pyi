@@ -5,6 +5,12 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class Missing(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    MISSING_UNSPECIFIED: _ClassVar[Missing]
+    MISSING_PLACE: _ClassVar[Missing]
+    MISSING_REFUSE: _ClassVar[Missing]
+
 class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     METHOD_UNSPECIFIED: _ClassVar[Method]
@@ -48,6 +54,9 @@ class Kernel(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     KERNEL_UNSPECIFIED: _ClassVar[Kernel]
     KERNEL_GAUSSIAN: _ClassVar[Kernel]
     KERNEL_CUTOFF: _ClassVar[Kernel]
+MISSING_UNSPECIFIED: Missing
+MISSING_PLACE: Missing
+MISSING_REFUSE: Missing
 METHOD_UNSPECIFIED: Method
 METHOD_AUTO: Method
 METHOD_ADAPTIVE_SPECTRAL: Method
@@ -76,7 +85,7 @@ KERNEL_GAUSSIAN: Kernel
 KERNEL_CUTOFF: Kernel
 
 class Options(_message.Message):
-    __slots__ = ("method", "n_clusters", "metric", "scale", "search", "noise_sensitivity", "decision_graph", "min_cluster_size", "resolution", "max_link_distance", "neighbours", "pair_share", "peak_threshold", "max_clusters", "eigenvectors", "scale_neighbour", "relay_share", "cutoff_distance", "kernel", "keep_steps", "level")
+    __slots__ = ("method", "n_clusters", "metric", "scale", "search", "noise_sensitivity", "decision_graph", "min_cluster_size", "resolution", "max_link_distance", "neighbours", "pair_share", "peak_threshold", "max_clusters", "eigenvectors", "scale_neighbour", "relay_share", "cutoff_distance", "kernel", "keep_steps", "level", "missing")
     METHOD_FIELD_NUMBER: _ClassVar[int]
     N_CLUSTERS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
@@ -98,6 +107,7 @@ class Options(_message.Message):
     KERNEL_FIELD_NUMBER: _ClassVar[int]
     KEEP_STEPS_FIELD_NUMBER: _ClassVar[int]
     LEVEL_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FIELD_NUMBER: _ClassVar[int]
     method: Method
     n_clusters: int
     metric: Metric
@@ -119,4 +129,5 @@ class Options(_message.Message):
     kernel: Kernel
     keep_steps: bool
     level: int
-    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ..., noise_sensitivity: _Optional[float] = ..., decision_graph: _Optional[bool] = ..., min_cluster_size: _Optional[float] = ..., resolution: _Optional[float] = ..., max_link_distance: _Optional[float] = ..., neighbours: _Optional[int] = ..., pair_share: _Optional[float] = ..., peak_threshold: _Optional[float] = ..., max_clusters: _Optional[int] = ..., eigenvectors: _Optional[_Union[Eigenvectors, str]] = ..., scale_neighbour: _Optional[int] = ..., relay_share: _Optional[float] = ..., cutoff_distance: _Optional[float] = ..., kernel: _Optional[_Union[Kernel, str]] = ..., keep_steps: _Optional[bool] = ..., level: _Optional[int] = ...) -> None: ...
+    missing: Missing
+    def __init__(self, method: _Optional[_Union[Method, str]] = ..., n_clusters: _Optional[int] = ..., metric: _Optional[_Union[Metric, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., search: _Optional[_Union[Search, str]] = ..., noise_sensitivity: _Optional[float] = ..., decision_graph: _Optional[bool] = ..., min_cluster_size: _Optional[float] = ..., resolution: _Optional[float] = ..., max_link_distance: _Optional[float] = ..., neighbours: _Optional[int] = ..., pair_share: _Optional[float] = ..., peak_threshold: _Optional[float] = ..., max_clusters: _Optional[int] = ..., eigenvectors: _Optional[_Union[Eigenvectors, str]] = ..., scale_neighbour: _Optional[int] = ..., relay_share: _Optional[float] = ..., cutoff_distance: _Optional[float] = ..., kernel: _Optional[_Union[Kernel, str]] = ..., keep_steps: _Optional[bool] = ..., level: _Optional[int] = ..., missing: _Optional[_Union[Missing, str]] = ...) -> None: ...

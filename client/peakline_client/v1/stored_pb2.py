@@ -28,7 +28,7 @@ from peakline_client.v1 import options_pb2 as peakline_dot_v1_dot_options__pb2
 from peakline_client.v1 import result_pb2 as peakline_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18peakline/v1/stored.proto\x12\x0bpeakline.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16peakline/v1/jobs.proto\x1a\x19peakline/v1/options.proto\x1a\x18peakline/v1/result.proto\"\x83\x01\n\x0cStoredHeader\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x06record\x18\x02 \x01(\x0c\x12(\n\x06\x61rrays\x18\x03 \x03(\x0b\x32\x18.peakline.v1.StoredArray\x12\x18\n\x10payload_checksum\x18\x04 \x01(\x07\x12\x12\n\npart_count\x18\x05 \x01(\r\"8\n\x0bStoredArray\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05shape\x18\x03 \x03(\x04\"\x95\x01\n\x0bStoredEntry\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x0bttl_seconds\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12#\n\x03job\x18\x04 \x01(\x0b\x32\x16.peakline.v1.StoredJobB\x0e\n\x0c_ttl_seconds\"J\n\x0bStoredShape\x12\x14\n\x0c\x63olumn_count\x18\x01 \x01(\x04\x12\x0f\n\x07id_kind\x18\x02 \x01(\t\x12\x14\n\x0c\x63olumn_names\x18\x03 \x03(\t\"4\n\x0bStoredChunk\x12\x11\n\trow_count\x18\x01 \x01(\x04\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\xce\x01\n\tStoredJob\x12%\n\x07options\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Options\x12(\n\x06inputs\x18\x02 \x03(\x0b\x32\x18.peakline.v1.StoredInput\x12.\n\x08previous\x18\x03 \x01(\x0b\x32\x1c.peakline.v1.StoredReference\x12\'\n\x05shape\x18\x04 \x01(\x0b\x32\x18.peakline.v1.StoredShape\x12\x17\n\x0flongitude_first\x18\x05 \x01(\x08\"1\n\x0fStoredReference\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\"\xab\x01\n\x0bStoredInput\x12-\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x1c.peakline.v1.StoredReference\x12;\n\nrow_counts\x18\x02 \x03(\x0b\x32\'.peakline.v1.StoredInput.RowCountsEntry\x1a\x30\n\x0eRowCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\xb2\x01\n\x0bStoredLease\x12\x0f\n\x07\x61ttempt\x18\x01 \x01(\t\x12\x10\n\x08released\x18\x02 \x01(\x08\x12\x10\n\x08\x61ttempts\x18\x03 \x01(\r\x12\x15\n\rworker_deaths\x18\x04 \x01(\r\x12\x16\n\x0ereplica_deaths\x18\x05 \x01(\r\x12\'\n\x08progress\x18\x06 \x01(\x0b\x32\x15.peakline.v1.Progress\x12\x16\n\x0estore_failures\x18\x07 \x01(\r\"\xbe\x01\n\rStoredOutcome\x12$\n\x05state\x18\x01 \x01(\x0e\x32\x15.peakline.v1.JobState\x12%\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x14.peakline.v1.Failure\x12\x10\n\x08\x61ttempts\x18\x03 \x01(\r\x12\x0f\n\x07\x61ttempt\x18\x04 \x01(\t\x12\x13\n\x0b\x63luster_ids\x18\x05 \x03(\x03\x12\x0f\n\x07lineage\x18\x06 \x01(\t\x12\x17\n\x0fnext_cluster_id\x18\x07 \x01(\x03\"\"\n\x11StoredReservation\x12\r\n\x05\x63ount\x18\x01 \x01(\x03\"Z\n\x0bStoredModel\x12%\n\x07options\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Options\x12$\n\x06\x63hosen\x18\x02 \x01(\x0b\x32\x14.peakline.v1.Choicesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18peakline/v1/stored.proto\x12\x0bpeakline.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16peakline/v1/jobs.proto\x1a\x19peakline/v1/options.proto\x1a\x18peakline/v1/result.proto\"\x83\x01\n\x0cStoredHeader\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x06record\x18\x02 \x01(\x0c\x12(\n\x06\x61rrays\x18\x03 \x03(\x0b\x32\x18.peakline.v1.StoredArray\x12\x18\n\x10payload_checksum\x18\x04 \x01(\x07\x12\x12\n\npart_count\x18\x05 \x01(\r\"8\n\x0bStoredArray\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05shape\x18\x03 \x03(\x04\"\x95\x01\n\x0bStoredEntry\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x0bttl_seconds\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12#\n\x03job\x18\x04 \x01(\x0b\x32\x16.peakline.v1.StoredJobB\x0e\n\x0c_ttl_seconds\"`\n\x0bStoredShape\x12\x14\n\x0c\x63olumn_count\x18\x01 \x01(\x04\x12\x0f\n\x07id_kind\x18\x02 \x01(\t\x12\x14\n\x0c\x63olumn_names\x18\x03 \x03(\t\x12\x14\n\x0c\x63olumn_kinds\x18\x04 \x01(\x0c\"4\n\x0bStoredChunk\x12\x11\n\trow_count\x18\x01 \x01(\x04\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\xce\x01\n\tStoredJob\x12%\n\x07options\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Options\x12(\n\x06inputs\x18\x02 \x03(\x0b\x32\x18.peakline.v1.StoredInput\x12.\n\x08previous\x18\x03 \x01(\x0b\x32\x1c.peakline.v1.StoredReference\x12\'\n\x05shape\x18\x04 \x01(\x0b\x32\x18.peakline.v1.StoredShape\x12\x17\n\x0flongitude_first\x18\x05 \x01(\x08\"1\n\x0fStoredReference\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\"\xab\x01\n\x0bStoredInput\x12-\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x1c.peakline.v1.StoredReference\x12;\n\nrow_counts\x18\x02 \x03(\x0b\x32\'.peakline.v1.StoredInput.RowCountsEntry\x1a\x30\n\x0eRowCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\xb2\x01\n\x0bStoredLease\x12\x0f\n\x07\x61ttempt\x18\x01 \x01(\t\x12\x10\n\x08released\x18\x02 \x01(\x08\x12\x10\n\x08\x61ttempts\x18\x03 \x01(\r\x12\x15\n\rworker_deaths\x18\x04 \x01(\r\x12\x16\n\x0ereplica_deaths\x18\x05 \x01(\r\x12\'\n\x08progress\x18\x06 \x01(\x0b\x32\x15.peakline.v1.Progress\x12\x16\n\x0estore_failures\x18\x07 \x01(\r\"\xbe\x01\n\rStoredOutcome\x12$\n\x05state\x18\x01 \x01(\x0e\x32\x15.peakline.v1.JobState\x12%\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x14.peakline.v1.Failure\x12\x10\n\x08\x61ttempts\x18\x03 \x01(\r\x12\x0f\n\x07\x61ttempt\x18\x04 \x01(\t\x12\x13\n\x0b\x63luster_ids\x18\x05 \x03(\x03\x12\x0f\n\x07lineage\x18\x06 \x01(\t\x12\x17\n\x0fnext_cluster_id\x18\x07 \x01(\x03\"\"\n\x11StoredReservation\x12\r\n\x05\x63ount\x18\x01 \x01(\x03\"Z\n\x0bStoredModel\x12%\n\x07options\x18\x01 \x01(\x0b\x32\x14.peakline.v1.Options\x12$\n\x06\x63hosen\x18\x02 \x01(\x0b\x32\x14.peakline.v1.Choicesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,23 +44,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STOREDENTRY']._serialized_start=344
   _globals['_STOREDENTRY']._serialized_end=493
   _globals['_STOREDSHAPE']._serialized_start=495
-  _globals['_STOREDSHAPE']._serialized_end=569
-  _globals['_STOREDCHUNK']._serialized_start=571
-  _globals['_STOREDCHUNK']._serialized_end=623
-  _globals['_STOREDJOB']._serialized_start=626
-  _globals['_STOREDJOB']._serialized_end=832
-  _globals['_STOREDREFERENCE']._serialized_start=834
-  _globals['_STOREDREFERENCE']._serialized_end=883
-  _globals['_STOREDINPUT']._serialized_start=886
-  _globals['_STOREDINPUT']._serialized_end=1057
-  _globals['_STOREDINPUT_ROWCOUNTSENTRY']._serialized_start=1009
-  _globals['_STOREDINPUT_ROWCOUNTSENTRY']._serialized_end=1057
-  _globals['_STOREDLEASE']._serialized_start=1060
-  _globals['_STOREDLEASE']._serialized_end=1238
-  _globals['_STOREDOUTCOME']._serialized_start=1241
-  _globals['_STOREDOUTCOME']._serialized_end=1431
-  _globals['_STOREDRESERVATION']._serialized_start=1433
-  _globals['_STOREDRESERVATION']._serialized_end=1467
-  _globals['_STOREDMODEL']._serialized_start=1469
-  _globals['_STOREDMODEL']._serialized_end=1559
+  _globals['_STOREDSHAPE']._serialized_end=591
+  _globals['_STOREDCHUNK']._serialized_start=593
+  _globals['_STOREDCHUNK']._serialized_end=645
+  _globals['_STOREDJOB']._serialized_start=648
+  _globals['_STOREDJOB']._serialized_end=854
+  _globals['_STOREDREFERENCE']._serialized_start=856
+  _globals['_STOREDREFERENCE']._serialized_end=905
+  _globals['_STOREDINPUT']._serialized_start=908
+  _globals['_STOREDINPUT']._serialized_end=1079
+  _globals['_STOREDINPUT_ROWCOUNTSENTRY']._serialized_start=1031
+  _globals['_STOREDINPUT_ROWCOUNTSENTRY']._serialized_end=1079
+  _globals['_STOREDLEASE']._serialized_start=1082
+  _globals['_STOREDLEASE']._serialized_end=1260
+  _globals['_STOREDOUTCOME']._serialized_start=1263
+  _globals['_STOREDOUTCOME']._serialized_end=1453
+  _globals['_STOREDRESERVATION']._serialized_start=1455
+  _globals['_STOREDRESERVATION']._serialized_end=1489
+  _globals['_STOREDMODEL']._serialized_start=1491
+  _globals['_STOREDMODEL']._serialized_end=1581
 # @@protoc_insertion_point(module_scope)

@@ -49,14 +49,16 @@ class StoredEntry(_message.Message):
     def __init__(self, id: _Optional[str] = ..., created: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ttl_seconds: _Optional[float] = ..., job: _Optional[_Union[StoredJob, _Mapping]] = ...) -> None: ...
 
 class StoredShape(_message.Message):
-    __slots__ = ("column_count", "id_kind", "column_names")
+    __slots__ = ("column_count", "id_kind", "column_names", "column_kinds")
     COLUMN_COUNT_FIELD_NUMBER: _ClassVar[int]
     ID_KIND_FIELD_NUMBER: _ClassVar[int]
     COLUMN_NAMES_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_KINDS_FIELD_NUMBER: _ClassVar[int]
     column_count: int
     id_kind: str
     column_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, column_count: _Optional[int] = ..., id_kind: _Optional[str] = ..., column_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    column_kinds: bytes
+    def __init__(self, column_count: _Optional[int] = ..., id_kind: _Optional[str] = ..., column_names: _Optional[_Iterable[str]] = ..., column_kinds: _Optional[bytes] = ...) -> None: ...
 
 class StoredChunk(_message.Message):
     __slots__ = ("row_count", "request_id")

@@ -8,6 +8,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from peakline_client.errors import InvalidArgument
+from peakline_client.frames import ArrowRows
 from peakline_client.v1.array_pb2 import ELEMENT_TYPE_FLOAT32, ELEMENT_TYPE_FLOAT64, Array, Chunk
 
 _DTYPES: dict[int, np.dtype] = {ELEMENT_TYPE_FLOAT32: np.dtype("<f4"), ELEMENT_TYPE_FLOAT64: np.dtype("<f8")}
@@ -23,14 +24,17 @@ _PACKED = {
 Packed = TypeVar("Packed", bound=Message)
 
 
-def write_array(rows: np.ndarray, message: Array) -> None:
-    """Put float32 or float64 rows in `message`. Filling it in place saves the copy that nesting it would make."""
+def write_array(rows: np.ndarray | ArrowRows, message: Array) -> None:
+    """Put float32, float64 or Arrow rows in `message`. Filling it in place saves the copy that nesting would make."""
+    if isinstance(rows, ArrowRows):
+        message.arrow = rows.to_ipc()
+        return
     message.element_type = ELEMENT_TYPE_FLOAT32 if rows.itemsize == 4 else ELEMENT_TYPE_FLOAT64
     message.shape.extend(rows.shape)
     message.data = rows.astype(_DTYPES[message.element_type], copy=False).tobytes()
 
 
-def write_chunk(rows: np.ndarray, weights: np.ndarray | None, message: Chunk) -> None:
+def write_chunk(rows: np.ndarray | ArrowRows, weights: np.ndarray | None, message: Chunk) -> None:
     if weights is not None:
         packed(message, {"weights": weights})
     write_array(rows, message.rows)
@@ -76,7 +80,9 @@ def joined(parts: Iterable[Message]) -> dict[str, np.ndarray]:
     pieces: dict[str, list[np.ndarray]] = {}
     for part in parts:
         for field, values in part.ListFields():
-            pieces.setdefault(field.name, []).append(np.asarray(values))
+            if field.is_repeated:
+                array = np.array(values[:], object) if field.type == field.TYPE_STRING else np.asarray(values)
+                pieces.setdefault(field.name, []).append(array)
     return {name: np.concatenate(piece) for name, piece in pieces.items()}
 
 

@@ -46,6 +46,20 @@ def keep_least(keys: np.ndarray, items: np.ndarray, count: int, kept: int) -> fl
     return greatest
 
 
+@kernel
+def least_few(keys: np.ndarray, allowed: np.ndarray, places: np.ndarray) -> int:
+    """Fill `places` with those of the least allowed keys, in order, and return how many there were."""
+    found, bound = 0, np.float32(np.inf)
+    for i in range(len(keys)):
+        if keys[i] < bound and allowed[i]:
+            slot = min(found, len(places) - 1)
+            while slot and keys[places[slot - 1]] > keys[i]:
+                places[slot], slot = places[slot - 1], slot - 1
+            places[slot], found = i, min(found + 1, len(places))
+            bound = keys[places[-1]] if found == len(places) else bound
+    return found
+
+
 @inlined
 def sorting_room(most: int) -> np.ndarray:
     """The scratch that `sort_into` needs for up to `most` keys."""

@@ -59,6 +59,9 @@ class Method(BaseModel):
     scale: Literal["auto", "none", "standard", "minmax"] = Field(
         "auto", description="How columns are scaled under the euclidean metric."
     )
+    missing: Literal["place", "refuse"] = Field(
+        "place", description="Whether a row with missing cells is placed by its other cells, or is an error."
+    )
     search: Literal["auto", "exact", "approximate"] = Field(
         "auto", description="How neighbours are found in rows of more than 12 columns. auto is exact for small jobs."
     )
@@ -78,6 +81,10 @@ class Method(BaseModel):
     def link_limit(self) -> float | None:
         """The distance beyond which no row may be linked to another, in the caller's units."""
         return None
+
+    def states_distance(self) -> bool:
+        """Whether an option is a distance. The scaling then stays plain, so that the caller can know its units."""
+        return self.link_limit() is not None
 
     def undoes_rounding(self) -> bool:
         """Whether the graph may move rows within the steps of a rounded column."""

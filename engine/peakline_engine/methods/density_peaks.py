@@ -36,6 +36,9 @@ class DensityPeaks(Method):
             raise ValueError("pair_share and cutoff_distance both set the cut-off: give one")
         return self
 
+    def states_distance(self) -> bool:
+        return self.cutoff_distance is not None
+
     def neighbour_count(self, rows: int, columns: int) -> int:
         return list_length(rows)
 

@@ -1,11 +1,15 @@
 """What a job learned, as plain arrays: enough to describe it, assign new rows, and cut it again."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from peakline_engine.encoding.encoder import Encoder
+from peakline_engine.encoding.gaps import evidence
+from peakline_engine.encoding.schema import Table
 from peakline_engine.methods.base import Method
 from peakline_engine.model.result import Succession
 from peakline_engine.prepare.space import Space
@@ -28,6 +32,11 @@ class Points(NamedTuple):
     dimension: np.ndarray  # one number: how many dimensions the points fill
     density: np.ndarray | None = None
     separation: np.ndarray | None = None
+    encoded: np.ndarray | None = None  # every input row, expanded and filled, unless that leaves them as they are
+
+    @property
+    def encoded_rows(self) -> np.ndarray:
+        return self.input if self.encoded is None else self.encoded
 
 
 class Clusters(NamedTuple):
@@ -47,6 +56,7 @@ class Clusters(NamedTuple):
 class Model:
     method: Method
     chosen: dict[str, Any]
+    encoder: Encoder
     points: Points
     clusters: Clusters
     hierarchy: dict[str, np.ndarray]
@@ -58,17 +68,24 @@ class Model:
         """Whether today's rules made it. If not, a recut costs as much as a fit."""
         return self.rules_version == RULES_VERSION
 
-    def place(self, rows: np.ndarray, runner: Runner) -> Space:
-        """Any checked rows, scaled as the fitted ones were."""
-        space = Space.of(rows, self.method.metric, runner)
+    def scaled(self, space: Space) -> Space:
+        """Any encoded rows, scaled as the fitted ones were."""
         return replace(space, stretch=self.points.stretch, unit=float(self.points.unit[0]))
 
     def space(self, runner: Runner) -> Space:
-        return self.place(self.points.input, runner).subset(self.points.rows)
+        return self.scaled(Space.of(self.points.encoded_rows, self.method.metric, runner)).subset(self.points.rows)
+
+    def evidence(self, expanded: np.ndarray) -> np.ndarray:
+        return evidence(expanded, self.encoder.sources, self.encoder.weights, self.method.metric)
+
+    def table(self, rows: np.ndarray | slice) -> Table:
+        """Some of the input rows."""
+        return Table(self.points.input[rows], self.encoder.schema)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Stored jobs keep these names, so they must stay readable."""
         groups = {"points": self.points._asdict(), "clusters": self.clusters._asdict(), "hierarchy": self.hierarchy}
+        groups["encoder"] = self.encoder.to_arrays()
         groups["rules"] = {"version": np.array([self.rules_version])}
         return {
             f"{group}.{name}": array
@@ -79,11 +96,12 @@ class Model:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], method: Method, chosen: dict[str, Any]) -> Self:
-        groups: dict[str, dict[str, np.ndarray]] = {"points": {}, "clusters": {}, "hierarchy": {}, "rules": {}}
+        groups: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
         for key, array in arrays.items():
             group, name = key.split(".")
-            # A read-only array would make numba compile again, except the input, which it always gets read-only.
-            groups[group][name] = array if array.flags.writeable or key == "points.input" else array.copy()
+            # A read-only array would make numba compile again, except the rows, which it always gets read-only.
+            groups[group][name] = array if array.flags.writeable or name in ("input", "encoded") else array.copy()
         points, clusters = Points(**groups["points"]), Clusters(**groups["clusters"])
         (version,) = groups["rules"].get("version", [1])
-        return cls(method, chosen, points, clusters, groups["hierarchy"], int(version))
+        encoder = Encoder.from_arrays(groups["encoder"], 2 if method.metric == "haversine" else len(points.stretch))
+        return cls(method, chosen, encoder, points, clusters, groups["hierarchy"], int(version))

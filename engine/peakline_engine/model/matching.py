@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import coo_array
 
+from peakline_engine.encoding.schema import Schema, Table
 from peakline_engine.methods.base import Earlier
 from peakline_engine.model.assign import Assigner
 from peakline_engine.model.fitted import Clusters, Model, Points
@@ -19,12 +20,13 @@ _LEAST_LEGACY = 0.1
 _RECALLED_AT_ONCE = 65536
 
 
-def recall(previous: Model, points: Points, runner: Runner) -> Earlier:
+def recall(previous: Model, points: Points, schema: Schema, runner: Runner) -> Earlier:
     """What the `previous` model makes of each of the points."""
     # With noise switched off, rows far from everything would still count as inside some cluster.
-    wary = Assigner(replace(previous, method=previous.method.model_copy(update={"noise_sensitivity": 1.0})), runner)
+    method = previous.method.model_copy(update={"noise_sensitivity": 1.0, "missing": "place"})
+    wary = Assigner(replace(previous, method=method), runner)
     blocks = [
-        wary.recognise(points.input[points.rows[start:stop]], runner)
+        wary.recognise(Table(points.input[points.rows[start:stop]], schema), runner)
         for start, stop in block_ranges(len(points.rows), _RECALLED_AT_ONCE)
     ]
     labels, noise, kept = map(np.concatenate, zip(*((*answer[:2], kept) for answer, kept in blocks), strict=True))

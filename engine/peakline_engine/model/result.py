@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from peakline_engine.model.columns import Column, PerColumn
+
 _NOISE_AS_STRUCTURE = 0.1  # one cluster stands out if this share of the rows lies around it
 _LEAST_STABILITY = 0.5
 
@@ -17,7 +19,7 @@ class Clustering:
     confidence: np.ndarray  # float32 from 0 to 1, for every row
     density: np.ndarray | None  # for every row, with the option `decision_graph`
     separation: np.ndarray | None
-    centres: np.ndarray  # float64, clusters x columns
+    centres: np.ndarray  # float64, clusters x columns; a category is its place in `per_column.categories`
     centre_rows: np.ndarray  # int64: the input row that each centre is
     representatives: np.ndarray  # int64, clusters x 5: typical input rows, the centre first
     sizes: np.ndarray  # int64: the rows with each label, noise included
@@ -27,8 +29,16 @@ class Clustering:
     linkage: np.ndarray  # SciPy's matrix over the clusters; without rows under methods that have no hierarchy
     chosen: dict[str, Any]  # method, neighbours, scale, search, recall, and what the method chose
     seconds: dict[str, float]  # by stage, in order
+    per_column: PerColumn | None = None  # None in format 1
+    incomplete_rows: int = 0  # with a gap
+    unplaced_rows: int = 0  # of those, the ones that are noise for having too few cells
     cluster_ids: np.ndarray | None = None  # these two are filled in by whoever keeps ids from one job to the next
     changes: "list[Change] | None" = None
+
+    @property
+    def columns(self) -> list[Column]:
+        """What was done to each column."""
+        return self.per_column.columns() if self.per_column else []
 
     @property
     def members(self) -> np.ndarray:

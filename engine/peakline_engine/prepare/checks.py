@@ -8,14 +8,15 @@ from peakline_engine.runtime.runner import block_ranges
 _VALUES_AT_ONCE = 1 << 18
 
 
-def check_rows(chunk: np.ndarray, metric: str, first_row: int = 0) -> None:
-    """Raise `InvalidInput` naming the first bad row, counted from 0 at the start of the whole input."""
+def check_rows(chunk: np.ndarray, metric: str, first_row: int = 0, missing: str = "place") -> bool:
+    """Whether any cell is missing. An error names the first bad row, counted from 0 at the start of the whole input."""
     if chunk.ndim != 2 or chunk.shape[1] == 0:
         raise InvalidInput("BAD_SHAPE", f"rows must form a table with at least one column, not shape {chunk.shape}")
     if metric == "haversine" and chunk.shape[1] != 2:
         raise InvalidInput(
             "BAD_SHAPE", f"haversine takes 2 columns, latitude and longitude in degrees, not {chunk.shape[1]}"
         )
+    has_gaps = False
     for start, stop in block_ranges(len(chunk), max(1, _VALUES_AT_ONCE // chunk.shape[1])):
         block = chunk[start:stop]
         sound = np.isfinite(block)
@@ -23,9 +24,13 @@ def check_rows(chunk: np.ndarray, metric: str, first_row: int = 0) -> None:
             sound &= np.abs(block) <= (90, 360)
         if metric == "cosine":
             sound[:, 0] &= block.any(axis=1)
-        if not sound.all():
-            row, column = np.argwhere(~sound)[0]
+        if sound.all():
+            continue
+        if (faults := ~sound & ~np.isnan(block) if missing == "place" else ~sound).any():
+            row, column = np.argwhere(faults)[0]
             raise _fault(block[row], first_row + start + row, column, metric)
+        has_gaps = True
+    return has_gaps
 
 
 def check_weights(weights: np.ndarray, rows: int, first_row: int = 0) -> None:
@@ -42,8 +47,8 @@ def check_weights(weights: np.ndarray, rows: int, first_row: int = 0) -> None:
 def _fault(values: np.ndarray, row: int, column: int, metric: str) -> InvalidInput:
     value = values[column]
     if not np.isfinite(value):
-        name = "NaN" if np.isnan(value) else "infinity"
-        return InvalidInput("NOT_FINITE", f"row {row}, column {column} is {name}: fill it in or drop the row")
+        name = "NaN, and missing is refuse" if np.isnan(value) else "infinity"
+        return InvalidInput("NOT_FINITE", f"row {row}, column {column} is {name}: correct it or drop the row")
     if metric == "cosine":
         return InvalidInput(
             "ZERO_VECTOR", f"row {row} is 0 from column 0 on, so it has no direction: drop it or use metric=euclidean"

@@ -1,13 +1,36 @@
 """Merges equal rows and puts them in an order that depends on their values alone."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from peakline_engine.kernels.jit import inlined, kernel
 from peakline_engine.prepare.space import Space
+from peakline_engine.runtime.errors import InvalidInput
 from peakline_engine.runtime.runner import Runner
 
+_GAP = 1.2345678e-300  # stands for every NaN, since none equals another
 
-def distinct_rows(space: Space, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
+
+class Distinct(NamedTuple):
+    space: Space  # unscaled
+    weights: np.ndarray
+    point_of: np.ndarray  # each row's point, or -1 if it weighs nothing
+
+
+def distinct_points(rows: np.ndarray, metric: str, row_weights: np.ndarray | None, runner: Runner) -> Distinct:
+    every_row = Space.of(rows, metric, runner)
+    firsts, point_of = _distinct_rows(every_row, runner)
+    weights = np.bincount(point_of, row_weights).astype(np.float64, copy=False)
+    if not (kept := weights > 0).any():
+        raise InvalidInput("INVALID_WEIGHT", "every weight is zero: give at least one row a weight above 0")
+    if not kept.all():
+        firsts, weights, point_of = firsts[kept], weights[kept], np.where(kept, np.cumsum(kept) - 1, -1)[point_of]
+    return Distinct(replace(every_row, rows=firsts, factors=runner.take(every_row.factors, firsts)), weights, point_of)
+
+
+def _distinct_rows(space: Space, runner: Runner) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each distinct point, and each row's point.
 
     Points come in the order of their hashes, so the first few are a random sample that ignores the input's order.
@@ -34,7 +57,8 @@ def row_hashes(space: Space, runner: Runner) -> np.ndarray:
 @inlined
 def _identity(value: float, factor: float, by_direction: bool) -> float:
     # Directions are equal when float32 cannot tell them apart. Adding 0 turns -0 into 0.
-    return np.float64(np.float32(value * factor)) + 0.0 if by_direction else np.float64(value) + 0.0
+    exact = np.float64(np.float32(value * factor)) + 0.0 if by_direction else np.float64(value) + 0.0
+    return exact if exact == exact else _GAP
 
 
 @inlined

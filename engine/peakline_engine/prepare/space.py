@@ -9,6 +9,7 @@ from peakline_engine.kernels.jit import inlined, kernel, summing_kernel
 from peakline_engine.runtime.runner import Runner
 
 EARTH_RADIUS_METRES = 6_371_008.8
+MOST_FIELDS = 100  # a table with more, a vector counting as one, is taken as pixels or an embedding
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # a space's source, rows, factors and stretch
 
@@ -141,7 +142,8 @@ def _inverse_lengths(start: int, stop: int, source: np.ndarray, factors: np.ndar
         for shift in (1.0, 2.0**-600, 2.0**600):  # the others are for squares that overflow or vanish
             total = 0.0
             for column in range(len(values)):
-                total += offset_from(values[column], 1.0, shift, 0.0) ** 2
+                square = offset_from(values[column], 1.0, shift, 0.0) ** 2
+                total += square if square == square else 0.0
             if 1e-290 < total < np.inf:
                 break
         factors[row] = min(shift / np.sqrt(total), 1e308)

@@ -14,7 +14,7 @@ from peakline_client.v1.clustering_pb2 import (
     ClusterStreamResponse,
 )
 from peakline_client.v1.result_pb2 import Progress
-from peakline_client.wire.arrays import read_array, read_weights
+from peakline_client.wire.arrays import read_weights
 from peakline_client.wire.ids import new_id
 from peakline_engine import Clustering
 from peakline_service.ops.logs import about_job, log_job_end
@@ -31,8 +31,8 @@ class ClusteringService:
 
     async def Cluster(self, request: ClusterRequest, call: Call) -> ClusterResponse:
         with _logged(call), closing(Job(self._admission, messages.read_options(request.options))) as job:
-            if (rows := await messages.read_table(request)) is not None:
-                await job.add(rows, read_weights(request))
+            if table := await messages.read_table(request):
+                await job.add(table, read_weights(request))
             clustering = (await job.run()).clustering
         return messages.single_reply(clustering)
 
@@ -73,7 +73,7 @@ def _logged(call: Call) -> Iterator[None]:
 async def _receive_rows(job: Job, call: Call) -> None:
     """Add chunks to the job up to a commit that matches them."""
     while (request := await call.read()) and request.HasField("chunk"):
-        await job.add(read_array(request.chunk.rows), read_weights(request.chunk))
+        await job.add(await messages.read_rows(request.chunk.rows), read_weights(request.chunk))
     if not request:
         raise InvalidArgument("NO_COMMIT", f"The upload ended after {job.rows:,} rows: end it with a commit.")
     if not request.HasField("commit"):

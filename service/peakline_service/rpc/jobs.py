@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from peakline_client.v1.jobs_pb2 import ResultPart
 from peakline_client.v1.stored_pb2 import StoredJob, StoredShape
 from peakline_client.wire.arrays import packed
 from peakline_client.wire.ids import new_id
-from peakline_engine import Clustering, check_rows, parse_options
+from peakline_engine import Clustering, Table, parse_options
 from peakline_service.rpc import messages
 from peakline_service.rpc.call import Call
 from peakline_service.rpc.pages import fill_page, read_token
@@ -106,14 +107,14 @@ class JobService:
         async with self._models.use(tenant, request.job, messages.given(request, "generation")) as model:
             plan, level = model.record.job, model.other_level(messages.given(request, "level"))
             reply = contract.AssignResponse(generation=model.results.job.generation, own_level=level is None)
-            if (rows := await messages.read_table(request)) is None:
+            if not (table := await messages.read_table(request)):
                 return reply
-            shape = StoredShape(column_count=rows.shape[1], column_names=request.column_names)
+            rows, schema = table.rows, replace(table.schema, names=list(request.column_names or table.schema.names))
+            shape = StoredShape(
+                column_count=rows.shape[1], column_names=schema.names, column_kinds=schema.kinds.tobytes()
+            )
             require_same_columns(shape, "The input", plan.shape, "the job")
-            rows = for_engine(plan, rows, request.column_names)
-            if request.first_row:
-                check_rows(rows, model.metric, request.first_row)
-            found = await model.assign(rows, level)
+            found = await model.assign(for_engine(plan, Table(rows, schema)), level, request.first_row)
         ids = {"cluster_ids": model.cluster_ids[found.labels]} if reply.own_level else {}
         return packed(reply, found._asdict() | ids)
 

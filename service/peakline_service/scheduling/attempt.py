@@ -69,10 +69,10 @@ class Attempts:
         ids: list[Arrays],
         on_chunk: Callable[[], None],
     ) -> None:
-        first_row = job.rows
+        first_row, names = job.rows, list(plan.shape.column_names)
         try:
             async for chunk in self._store.each(tenant.datasets.chunks(frozen)):
-                await job.add(for_engine(plan, chunk.rows), chunk.weights)
+                await job.add(for_engine(plan, chunk.table(names)), chunk.weights)
                 ids.append({name: array.copy() for name, array in chunk.ids.items()})  # a view would hold the rows
                 on_chunk()
         except Missing:

@@ -6,10 +6,8 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from peakline_client.v1.stored_pb2 import StoredEntry, StoredOutcome
-from peakline_engine import Assigner, Assignment, Clustering, Runner
+from peakline_engine import Assigner, Assignment, Clustering, Runner, Table
 from peakline_service.storage.catalogue import Entry, expiry
 from peakline_service.storage.jobs import lasting_ids
 from peakline_service.storage.results import Results
@@ -44,8 +42,9 @@ class LoadedModel:
         self._builds: dict[int | None, asyncio.Task[None]] = {}
 
         model = self.results.model(self._memory.allocate)
-        rows = model.points.input
-        shape = RowShape(len(rows), rows.shape[1], rows.itemsize)
+        rows, encoded = model.points.input, model.points.encoded
+        shape = RowShape(len(rows), rows.shape[1], rows.itemsize, 0 if encoded is None else encoded.shape[1])
+        self._encoded = shape.encoded
         self._model = self._memory.put(model)
         self.as_previous = Previous(self._memory, self._model, shape)
         self.nbytes = self._memory.nbytes
@@ -74,14 +73,17 @@ class LoadedModel:
         task = Recut(self._memory, self._model, options)
         return await self._admission.run(task, self._recut_queue, self._task_memory)
 
-    async def assign(self, rows: np.ndarray, level: int | None) -> Assignment:
-        assigner = await self._assigner(level)
+    async def assign(self, table: Table, level: int | None, first_row: int) -> Assignment:
+        assigner, rows = await self._assigner(level), table.rows
         if len(rows) <= FEW_ROWS:
             loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._threads, assigner.for_server.assign, rows, Runner(1))
+            return await loop.run_in_executor(self._threads, assigner.for_server.assign, table, Runner(1), first_row)
         self._admission.require_place(Queue.MODELS)
-        memory = self._admission.estimate_search(self.metric, RowShape(len(rows), rows.shape[1], rows.itemsize))
-        return await self._admission.run(Assign(self._memory, assigner.for_workers, rows), Queue.MODELS, memory)
+        memory = self._admission.estimate_search(
+            self.metric, RowShape(len(rows), rows.shape[1], rows.itemsize, self._encoded)
+        )
+        task = Assign(self._memory, assigner.for_workers, table, first_row)
+        return await self._admission.run(task, Queue.MODELS, memory)
 
     async def _assigner(self, level: int | None) -> _BuiltAssigner:
         """Callers share one build, which goes on if they leave: their next try may find it done."""

@@ -1,7 +1,7 @@
 """Some rows with their weights and ids, as the plain arrays that are stored."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -11,7 +11,7 @@ from peakline_client.v1.datasets_pb2 import Ids
 from peakline_client.v1.stored_pb2 import StoredShape
 from peakline_client.wire.arrays import packed
 from peakline_client.wire.ids import ID_BYTES
-from peakline_engine import check_rows, check_weights
+from peakline_engine import Schema, Table, check_rows, check_weights
 from peakline_service.storage.errors import BadRequest
 from peakline_service.storage.records import Arrays
 
@@ -24,9 +24,12 @@ class Chunk:
     arrays: Arrays  # named as `StoredChunk` says
 
     @classmethod
-    def checked(cls, rows: np.ndarray, weights: np.ndarray | None, ids: Ids, first_row: int) -> Self:
+    def checked(cls, table: Table, weights: np.ndarray | None, ids: Ids, first_row: int) -> Self:
+        rows, schema = table
         check_rows(rows, "euclidean", first_row)  # what other metrics need is checked by the job
         arrays = {"rows": rows}
+        if not schema.is_plain:
+            arrays["schema"] = replace(schema, names=()).to_array()
         if weights is not None:
             check_weights(weights, len(rows), first_row)
             arrays["weights"] = weights
@@ -50,6 +53,11 @@ class Chunk:
     def rows(self) -> np.ndarray:
         return self.arrays["rows"]
 
+    def table(self, names: Sequence[str] = ()) -> Table:
+        if "schema" not in self.arrays:
+            return Table.of_numbers(self.rows, names)
+        return Table(self.rows, replace(Schema.from_array(self.arrays["schema"]), names=names))
+
     @property
     def weights(self) -> np.ndarray | None:
         return self.arrays.get("weights")
@@ -65,10 +73,11 @@ class Chunk:
                 f"Name all {self.rows.shape[1]} columns, in at most {NAME_CHARACTERS} characters each.",
             )
         kind = "number" if "id_numbers" in self.arrays else "text" if "id_text" in self.arrays else "none"
-        return StoredShape(column_count=self.rows.shape[1], id_kind=kind, column_names=names)
+        kinds = self.table().schema.kinds.tobytes()
+        return StoredShape(column_count=self.rows.shape[1], id_kind=kind, column_names=names, column_kinds=kinds)
 
     def between(self, start: int, stop: int) -> "Chunk":
-        arrays = {name: array[start:stop] for name, array in self.arrays.items()}
+        arrays = {name: array if name == "schema" else array[start:stop] for name, array in self.arrays.items()}
         if (lengths := self.arrays.get("id_lengths")) is not None:
             arrays["id_text"] = self.arrays["id_text"][lengths[:start].sum() : lengths[:stop].sum()]
         return Chunk(arrays)
@@ -77,7 +86,7 @@ class Chunk:
         """By value, whatever the precision, for chunks of one length and shape."""
         ones = {"weights": np.ones(len(self))}
         mine, theirs = ones | self.arrays, ones | other.arrays
-        return all(np.array_equal(array, theirs[name]) for name, array in mine.items())
+        return all(np.array_equal(mine[name], theirs[name], equal_nan=True) for name in mine.keys() - {"schema"})
 
 
 def require_same_columns(shape: StoredShape, subject: str, expected: StoredShape, other: str) -> None:
@@ -91,6 +100,14 @@ def require_same_columns(shape: StoredShape, subject: str, expected: StoredShape
                 "COLUMN_MISMATCH",
                 f"{subject} has {name!r} as column {place}, but {other} has {theirs!r}: keep the names and order.",
             )
+    if shape.column_kinds != expected.column_kinds:
+        _schema(expected).require_alike(_schema(shape))
+
+
+def _schema(shape: StoredShape) -> Schema:
+    if not shape.column_kinds:  # format 1 has only numbers
+        return Schema.of_numbers(np.zeros((1, shape.column_count)), shape.column_names)
+    return Schema(np.frombuffer(shape.column_kinds, np.int8), shape.column_names)
 
 
 def require_same_shape(shape: StoredShape, subject: str, expected: StoredShape, other: str) -> None:

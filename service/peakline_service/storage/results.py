@@ -10,13 +10,13 @@ from peakline_client.v1.result_pb2 import Choices, Summary
 from peakline_client.v1.stored_pb2 import StoredModel
 from peakline_client.wire.changes import change_arrays, read_changes
 from peakline_client.wire.fields import to_dict, to_message
-from peakline_engine import Change, Clustering, Model, parse_options
+from peakline_engine import Change, Clustering, Model, PerColumn, parse_options
 from peakline_service.storage.catalogue import Entry
 from peakline_service.storage.jobs import attempt_folder
 from peakline_service.storage.records import NOTHING, Allocate, Arrays, Record, private_bytes
 from peakline_service.storage.summary import summary
 
-_CHANGES = "changes."  # begins the names of their arrays
+_CHANGES, _COLUMNS = "changes.", "columns."  # begin the names of their arrays
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Results:
         options = to_message(Options, model.method.options())
         record = StoredModel(options=options, chosen=to_message(Choices, model.chosen))
         arrays = {name: value for name, value in vars(clustering).items() if isinstance(value, np.ndarray)}
+        if clustering.per_column:
+            arrays |= {_COLUMNS + name: values for name, values in clustering.per_column.to_arrays().items()}
         if clustering.changes is not None:
             arrays |= {_CHANGES + name: values for name, values in change_arrays(clustering.changes).items()}
         with self.job.in_use():
@@ -45,7 +47,10 @@ class Results:
         record, arrays = self._load("result", Summary)
         values: dict = {field.name: arrays.get(field.name) for field in fields(Clustering)}
         values |= {"chosen": to_dict(record.chosen), "seconds": {timed.stage: timed.seconds for timed in record.stages}}
-        if changes := {name.removeprefix(_CHANGES): arrays[name] for name in arrays if name.startswith(_CHANGES)}:
+        values |= {"incomplete_rows": record.incomplete_count, "unplaced_rows": record.unplaced_count}
+        if columns := _group(arrays, _COLUMNS):
+            values["per_column"] = PerColumn.from_arrays(columns)
+        if changes := _group(arrays, _CHANGES):
             values["changes"] = [Change(*change) for change in read_changes(changes)]
         return Clustering(**values)
 
@@ -63,3 +68,7 @@ class Results:
 
     def _key(self, name: str) -> str:
         return f"{attempt_folder(self.job, self.attempt)}/{name}"
+
+
+def _group(arrays: Arrays, prefix: str) -> Arrays:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -14,6 +14,8 @@ def summary(clustering: Clustering) -> Summary:
         cluster_count=len(clustering.centres),
         noise_count=int(np.count_nonzero(clustering.noise)),
         has_structure=clustering.has_structure,
+        incomplete_count=clustering.incomplete_rows,
+        unplaced_count=clustering.unplaced_rows,
         chosen=to_message(Choices, clustering.chosen),
         stages=[StageTime(stage=stage, seconds=seconds) for stage, seconds in clustering.seconds.items()],
     )

@@ -26,7 +26,7 @@ class Admission:
 
     def estimate(self, method: Method, shape: RowShape) -> int:
         """The peak memory of fitting such rows."""
-        return estimate_memory(*shape, method, self.pool.threads)
+        return estimate_memory(shape.rows, shape.columns, shape.itemsize, method, self.pool.threads, shape.encoded)
 
     def estimate_search(self, metric: str, shape: RowShape) -> int:
         """The peak memory of indexing such rows, or of assigning them. A method's own plays no part there."""
@@ -34,7 +34,7 @@ class Admission:
 
     def require_room(self, method: Method, shape: RowShape) -> None:
         """Refuses a job that could never run."""
-        self.limits.require_shape(shape.rows, shape.columns)
+        self.limits.require_shape(shape.rows, max(shape.columns, shape.encoded))
         self.limits.require_memory(shape.rows, self.estimate(method, shape))
         self.limits.require_spool(shape.rows, shape.bytes_on_disk)
 

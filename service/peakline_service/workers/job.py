@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from peakline_client.errors import ResourceExhausted
-from peakline_engine import MOST_TREE_COLUMNS, parse_options
+from peakline_engine import MOST_TREE_COLUMNS, Table, parse_options
 from peakline_service.workers.admission import Admission, OnProgress
 from peakline_service.workers.dask_link import endpoint_for
 from peakline_service.workers.pool import Queue
@@ -27,7 +27,7 @@ class Job:
         self._admission = admission
         self._method = parse_options(options)
         self._expected_rows = expected_rows
-        self._spool = Spool(self._method.metric, admission.settings.spool_dir)
+        self._spool = Spool(self._method, admission.settings.spool_dir)
         self._reserved = 0  # bytes of the spool
         self._queue = Queue.SMALL
         self._since = time.perf_counter()
@@ -38,8 +38,8 @@ class Job:
     def rows(self) -> int:
         return self._spool.shape.rows
 
-    async def add(self, chunk: np.ndarray, weights: np.ndarray | None = None) -> None:
-        if not len(chunk):
+    async def add(self, table: Table, weights: np.ndarray | None = None) -> None:
+        if not len(chunk := table.rows):
             return
         shape = self._spool.shape_with(chunk)
         self._require_room(shape)
@@ -47,9 +47,9 @@ class Job:
         self._reserved = shape.bytes_on_disk
         try:
             if shape.bytes_on_disk:
-                await asyncio.to_thread(self._spool.add, chunk, weights)  # a slow disk must not hold up other calls
+                await asyncio.to_thread(self._spool.add, table, weights)  # a slow disk must not hold up other calls
             else:
-                self._spool.add(chunk, weights)
+                self._spool.add(table, weights)
         except OSError as error:
             log.error("An upload could not be spooled: %s", error)
             raise ResourceExhausted(

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from peakline_engine import InvalidInput, check_rows, check_weights
+from peakline_engine import InvalidInput, Method, Schema, Table, check_table, check_weights, expanded_columns
 
 MEMORY_BYTES = 2**20
 """Rows up to this size never touch a disk."""
@@ -20,6 +20,7 @@ class RowShape(NamedTuple):
     rows: int = 0
     columns: int = 1
     itemsize: int = 4
+    encoded: int = 0  # the columns of the engine's copy, if gaps or categories make it need one
 
     @property
     def nbytes(self) -> int:
@@ -35,6 +36,10 @@ class SpooledRows(NamedTuple):
 
     shape: RowShape
     source: bytes | IO[bytes]
+    schema: Schema | None  # None without rows
+
+    def table(self) -> Table:
+        return Table(self.view(), self.schema) if self.schema else Table.of_numbers(self.view())
 
     def view(self) -> np.ndarray:
         """A read-only array, which stays valid after a file is closed."""
@@ -49,30 +54,33 @@ class Spool:
     The file has no name, so the system frees it when the last process that holds it ends, however that happens.
     """
 
-    def __init__(self, metric: str, folder: Path | None = None) -> None:
+    def __init__(self, method: Method, folder: Path | None = None) -> None:
         self.shape = RowShape()
-        self._metric = metric
+        self._method = method
+        self._schema: Schema | None = None
         self._folder = folder
         self._file: IO[bytes] = io.BytesIO()
         self._weights: dict[int, np.ndarray] = {}  # by first row
 
     def shape_with(self, chunk: np.ndarray) -> RowShape:
         """The shape once `chunk` is added. One float64 chunk makes all rows float64."""
-        rows, columns, itemsize = self.shape
+        rows, columns, itemsize, encoded = self.shape
         if rows and chunk.shape[1] != columns:
             raise InvalidInput(
                 "COLUMN_MISMATCH",
                 f"Row {rows} has {chunk.shape[1]} columns, but earlier rows have {columns}: "
                 "give every chunk the same columns.",
             )
-        return RowShape(rows + len(chunk), chunk.shape[1], max(itemsize, chunk.itemsize))
+        return RowShape(rows + len(chunk), chunk.shape[1], max(itemsize, chunk.itemsize), encoded)
 
-    def add(self, chunk: np.ndarray, weights: np.ndarray | None = None) -> None:
-        """Append float32 or float64 rows, or raise `InvalidInput` and keep none of them."""
-        if not len(chunk):
+    def add(self, table: Table, weights: np.ndarray | None = None) -> None:
+        """Append rows, or raise `InvalidInput` and keep none of them."""
+        if not len(chunk := table.rows):
             return
         shape = self.shape_with(chunk)
-        check_rows(chunk, self._metric, self.shape.rows)
+        schema = self._schema.joined(table.schema) if self._schema else table.schema
+        if check_table(table, self._method, self.shape.rows) or schema.categories:
+            shape = shape._replace(encoded=expanded_columns(schema))
         if weights is not None:
             check_weights(weights, len(chunk), self.shape.rows)
             self._weights[self.shape.rows] = weights
@@ -81,10 +89,11 @@ class Spool:
             self._move(shape)
         self._file.write(np.ascontiguousarray(chunk, f"f{shape.itemsize}").data)
         self._file.flush()
-        self.shape = shape
+        self.shape, self._schema = shape, schema
 
     def contents(self) -> SpooledRows:
-        return SpooledRows(self.shape, self._file.getvalue() if isinstance(self._file, io.BytesIO) else self._file)
+        source = self._file.getvalue() if isinstance(self._file, io.BytesIO) else self._file
+        return SpooledRows(self.shape, source, self._schema)
 
     def weights(self) -> np.ndarray | None:
         """Rows that came without weights weigh 1."""

@@ -8,7 +8,7 @@ from uuid import UUID
 
 import numpy as np
 
-from peakline_engine import Assigner, Assignment, Clustering, Method, Model, Runner, describe, fit, recut
+from peakline_engine import Assigner, Assignment, Clustering, Method, Model, Runner, Table, describe, fit, recut
 from peakline_service.workers.dask_link import DaskEndpoint, DaskLink
 from peakline_service.workers.shared_memory import Shared, SharedMemory
 from peakline_service.workers.spool import RowShape, SpooledRows
@@ -51,7 +51,7 @@ class Fit:
     def run(self, runner: Runner) -> Fitted:
         runner.remote = _dask.remote(self.dask)
         earlier = self.previous.memory.get(self.previous.model) if self.previous else None
-        model = fit(self.rows.view(), self.method, runner, self.weights, earlier)
+        model = fit(self.rows.table(), self.method, runner, self.weights, earlier)
         bare = replace(model, points=model.points._replace(input=np.empty(0))) if self.wants_model else None
         return Fitted(describe(model, runner), bare)
 
@@ -85,10 +85,11 @@ class BuildAssigner:
 class Assign:
     memory: SharedMemory
     assigner: Shared[Assigner]
-    rows: np.ndarray
+    table: Table
+    first_row: int
 
     def run(self, runner: Runner) -> Assignment:
         if not (assigner := _mapped_assigners.get(id := self.assigner.id)):
             assigner = _mapped_assigners[id] = self.memory.get(self.assigner)
             threading.Timer(KEEP_MAPPED_SECONDS, _mapped_assigners.pop, [id]).start()
-        return assigner.assign(self.rows, runner)
+        return assigner.assign(self.table, runner, self.first_row)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from peakline_engine import Assigner, Model, Runner, cluster, describe, fit, parse_options, recut
+from peakline_engine import Assigner, Model, Runner, Table, cluster, describe, fit, parse_options, recut
 from peakline_engine.methods import METHODS
 from tests.shapes import BLOB_LABELS, BLOBS, same_partition
 
@@ -36,7 +36,7 @@ def test_a_model_of_other_rules_keeps_its_answers_and_is_fitted_again_for_a_recu
 
     labels = 2 - describe(model, Runner()).labels
     np.testing.assert_array_equal(describe(other, Runner()).labels, labels)
-    np.testing.assert_array_equal(Assigner(other).assign(rows).labels, labels)
+    np.testing.assert_array_equal(Assigner(other).assign(Table.of_numbers(rows)).labels, labels)
     again = describe(recut(other, {"n_clusters": 2}), Runner())
     expected = cluster(rows, parse_options({"n_clusters": 2}), weights=weights)
     for name in ("labels", "noise", "confidence", "weights", "centre_rows"):

@@ -41,7 +41,7 @@ def test_every_line_is_json_and_names_its_job(guards, guarded, shop):
     known = len(lines_of(guarded))
     shop.cluster(blobs())
     with pytest.raises(PeaklineError):
-        shop.cluster([[np.nan]])
+        shop.cluster([[np.inf]])
     with guards.client(guarded, tls=False, ca=None) as unencrypted, pytest.raises(PeaklineError):
         unencrypted.list_jobs()
     shop.append(dataset := shop.create_dataset(), blobs())
@@ -73,7 +73,7 @@ def test_no_token_or_row_value_reaches_the_log_the_metrics_or_an_error(guards, g
             lambda: shop.cluster([[f"{VALUE}", "x"]]),
             lambda: shop.cluster([rows, rows[:, :1]]),
             lambda: shop.append(dataset, rows + 0.5, offset=0),
-            lambda: shop.assign(job, [[VALUE, np.nan]]),
+            lambda: shop.assign(job, [[VALUE, np.inf]]),
             lambda: shop.result(shop.start_job(dataset, metric="haversine")),
         ]
         errors = [refusal(PeaklineError, call).message for call in failing]

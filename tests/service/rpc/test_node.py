@@ -39,7 +39,7 @@ def test_it_streams_over_tls_and_reads_the_result_that_python_gets(node, guards,
 
 def test_it_reports_why_it_failed(node, guards, guarded, server):
     spoiled = blobs(150_000)
-    spoiled[7, 1] = np.nan
+    spoiled[7, 1] = np.inf
     endings = {
         "NO_TOKEN": node(guarded, blobs(), PEAKLINE_CA=guards.ca),
         "NOT_FINITE: row 7, column 1": node(server, spoiled),

@@ -130,7 +130,7 @@ def test_assign_checks_its_rows(one):
         with refused("COLUMN_MISMATCH"):
             one.assign(job, points)
     with refused("NOT_FINITE", "row 900,"):
-        one.assign(job, iter([ROWS, [[np.nan, 0]]]))
+        one.assign(job, iter([ROWS, [[np.inf, 0]]]))
 
 
 def test_recut_equals_a_new_job_and_leaves_the_first_alone(one, other):

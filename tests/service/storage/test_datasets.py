@@ -111,7 +111,7 @@ def test_a_repeated_request_adds_at_the_end_once(pair, one):
     [
         ({"points": [[1, 2, 3]]}, "COLUMN_MISMATCH"),
         ({"points": pd.DataFrame({"y": [1.0], "x": [2.0]})}, "COLUMN_MISMATCH"),
-        ({"points": [[1, np.nan]]}, "NOT_FINITE"),
+        ({"points": [[1, np.inf]]}, "NOT_FINITE"),
         ({"ids": [7]}, "INVALID_IDS"),
         ({"ids": [7, 8]}, "INVALID_IDS"),
         ({"ids": [1.5]}, "INVALID_IDS"),

@@ -1,4 +1,4 @@
-from peakline_engine import Runner, fit, parse_options
+from peakline_engine import Runner, Table, fit, parse_options
 from peakline_service.workers.shared_memory import SharedMemory
 from peakline_service.workers.tasks import Assign, BuildAssigner, Recut
 from tests.service.rows import assert_same_groups, photos
@@ -6,8 +6,9 @@ from tests.service.rows import assert_same_groups, photos
 
 def test_the_assigners_of_a_model_and_of_its_recut_share_its_memory():
     (rows, person, _), memory, runner = photos(), SharedMemory(), Runner(1)
-    model = memory.put(fit(rows, parse_options({"level": 0}), runner))
+    table = Table.of_numbers(rows)
+    model = memory.put(fit(table, parse_options({"level": 0}), runner))
     own, fine = (BuildAssigner(memory, model, level).run(runner) for level in (None, -1))
-    assert_same_groups(Assign(memory, own, rows).run(runner).labels, person)
+    assert_same_groups(Assign(memory, own, table, 0).run(runner).labels, person)
     expected = Recut(memory, model, {"level": -1}).run(runner).labels
-    assert Assign(memory, fine, rows).run(runner).labels.tolist() == expected.tolist()
+    assert Assign(memory, fine, table, 0).run(runner).labels.tolist() == expected.tolist()

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from peakline_engine.encoding.encoder import Encoder, Treatment
+from peakline_engine.neighbours.choice import MOST_TREE_COLUMNS
 from peakline_engine.neighbours.index import Index
 from peakline_engine.prepare.space import Space
 
@@ -11,11 +13,14 @@ _MOST_CATEGORIES = 12
 _ALIKE = 1.8  # a missing value doubles a gap, and the logarithms of 1, 2 and 3 have gaps of 1.71 to 1
 
 
-def unrounded(space: Space, index: Index, k: int) -> Space | None:
-    """The points, moved at random within the steps that outreach their neighbourhoods, or None if no step does."""
-    sample = space.subset(slice(_SAMPLE_ROWS))
+def unrounded(space: Space, encoder: Encoder, index: Index, k: int) -> tuple[Space, np.ndarray] | None:
+    """The points, moved at random within the steps that outreach their neighbourhoods, and which columns have such."""
+    numeric = (encoder.treatments != Treatment.ONE_HOT)[encoder.sources]
+    if np.count_nonzero(numeric) > MOST_TREE_COLUMNS:
+        return None
+    sample, rounded = space.subset(slice(_SAMPLE_ROWS)), encoder.unrounded.copy()
     points, near = sample.take(slice(None)), 1 + min(k, max(6, k // 3))  # each finds itself too
-    repeating = (np.diff(np.sort(points, axis=0), axis=0) == 0).any(axis=0) & (space.stretch > 0)
+    repeating = (np.diff(np.sort(points, axis=0), axis=0) == 0).any(axis=0) & (space.stretch > 0) & numeric
     if not repeating.any():
         return None
     found, moved = index.search_block(sample, np.full(len(sample), -1), near), None
@@ -29,7 +34,8 @@ def unrounded(space: Space, index: Index, k: int) -> Space | None:
             moved = space.take(slice(None)) if moved is None else moved
             shares = np.random.default_rng(column).random(len(space))
             moved[:, column] += (shares * steps[level + 1] - (1 - shares) * steps[level]) / 2
-    return None if moved is None else space.holding(moved)
+            rounded[encoder.sources[column]] = True
+    return None if moved is None else (space.holding(moved), rounded)
 
 
 def _steps(values: np.ndarray) -> np.ndarray:

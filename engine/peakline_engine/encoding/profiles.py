@@ -1,0 +1,117 @@
+"""What a sample shows of each column's values, in measures that neither a gap nor a wild cell sways."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peakline_engine.kernels.jit import kernel
+from peakline_engine.kernels.selection import select
+
+_TRIMMED = 0.03  # of the distinct values at either end, so that a repeated -9999 counts once
+_WILD = 6.0  # how many times the range of the other values a wild cell lies beyond them
+_FEWEST_VALUES = 32  # for telling the shape of a column
+_FINE_STEP = 4
+_TAIL_GROWTH = 10.0  # of both the values and their spacing, from the lowest quarter to the highest
+
+
+class Profiles(NamedTuple):
+    """Each has a value for every column."""
+
+    low: np.ndarray  # cells outside these two are wild
+    high: np.ndarray
+    deviation: np.ndarray
+    known: np.ndarray  # the share of the cells
+    extent: np.ndarray  # the length that the values fill
+    clumpiness: np.ndarray  # from 0 for one smooth cloud to 1 for tight groups
+    knee: np.ndarray  # where a long tail begins, or 0
+    is_flag: np.ndarray  # whether it has no other value than 0 and 1
+
+
+def profiles_of(sample: np.ndarray, shapes: bool = True) -> Profiles:
+    """Without `shapes`, there is no clumpiness and no knee."""
+    ascending = np.array(sample.T, np.float64, order="C")
+    ascending.sort()
+    *measures, is_flag = _profiles(ascending, shapes)
+    return Profiles(*measures, is_flag > 0)  # type: ignore[call-arg]
+
+
+@kernel
+def _profiles(ascending: np.ndarray, shapes: bool) -> np.ndarray:
+    measures, room = np.zeros((8, len(ascending))), np.empty(ascending.shape[1])
+    gaps, places = np.empty(ascending.shape[1]), np.empty(ascending.shape[1], np.int32)
+    for column in range(len(ascending)):
+        cells = ascending[column, : np.searchsorted(ascending[column], np.inf)]  # gaps come last
+        values = _distinct_quarters(cells, room)
+        count, low, high, deviation, extent, clumpiness, knee = len(values), -np.inf, np.inf, 0.0, 0.0, 0.0, 0.0
+        trimmed = max(int(_TRIMMED * count), min(2, count // 6))
+        if trimmed:
+            reach = _WILD * (values[-1 - trimmed] - values[trimmed])
+            low, high = 4 * (values[trimmed] - reach), 4 * (values[-1 - trimmed] + reach)
+        if count > 1:
+            deviation, extent = _deviation(cells, low, high), _extent(values, gaps, places)
+        if shapes and count >= _FEWEST_VALUES:
+            clumpiness, knee = _clumpiness(values[trimmed : count - trimmed]), _knee(cells)
+        is_flag = 1.0 if count <= 2 and not (values * (values - 1 / 4)).any() else 0.0
+        measures[:, column] = low, high, deviation, len(cells) / len(room), extent, clumpiness, knee, is_flag
+    return measures
+
+
+@kernel
+def _distinct_quarters(ascending: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """A quarter of each value, as the range of whole ones might overflow."""
+    count, last = 0, -np.inf
+    for value in ascending:
+        room[count] = value / 4
+        count, last = count + (value / 4 > last), value / 4
+    return room[:count]
+
+
+@kernel
+def _deviation(ascending: np.ndarray, low: float, high: float) -> float:
+    tame = ascending[np.searchsorted(ascending, low) : np.searchsorted(ascending, high, side="right")]
+    half_range, total, squares = max(tame[-1] / 2 - tame[0] / 2, 1e-300), 0.0, 0.0
+    for value in tame:
+        share = (value / 2 - tame[0] / 2) * (1 / half_range)
+        total, squares = total + share, squares + share * share
+    return half_range * (2 * np.sqrt(max(squares / len(tame) - (total / len(tame)) ** 2, 0)))
+
+
+@kernel
+def _extent(values: np.ndarray, gaps: np.ndarray, places: np.ndarray) -> float:
+    """Less the widest quarter of the gaps, so that outliers and the space between clusters say nothing of the unit."""
+    count = len(values) - 1
+    for i in range(count):
+        gaps[i] = values[i + 1] - values[i]
+    select(gaps, places, 0, count, count - count // 4)
+    return gaps[: count - count // 4].sum()
+
+
+@kernel
+def _clumpiness(values: np.ndarray) -> float:
+    """How much closer the values lie to their next few than their spread at large would have it."""
+    fine, coarse = _log_spacing(values, _FINE_STEP), _log_spacing(values, len(values) // 3)
+    return max(0.0, 1 - np.exp(2 * (fine - coarse)))
+
+
+@kernel
+def _log_spacing(values: np.ndarray, step: int) -> float:
+    """Vasicek's estimate of entropy, up to a constant."""
+    total, starts = 0.0, range(0, len(values) - step, 1 + len(values) // 256)
+    for start in starts:
+        total += np.log((values[start + step] - values[start]) / step)
+    return total / len(starts) + 1 / (2 * step)
+
+
+@kernel
+def _knee(ascending: np.ndarray) -> float:
+    """In a long tail, the values spread out as they grow. Far clusters of coordinates are as tight as near ones."""
+    positive = ascending[np.searchsorted(ascending, 0, side="right") :]
+    count = len(positive)
+    if count < _FEWEST_VALUES or np.searchsorted(ascending, 0) > len(ascending) / 20:
+        return 0.0
+    if positive[count * 7 // 8] <= _TAIL_GROWTH * positive[count // 8]:
+        return 0.0
+    steps = np.diff(positive[np.arange(29) * (count - 1) // 28])
+    lowest, middle, highest = np.median(steps[:7]), np.median(steps[7:21]), np.median(steps[21:])
+    is_long = highest > _TAIL_GROWTH * lowest and highest > 2 * middle > 2 * lowest
+    return positive[count // 20] if is_long else 0.0
