@@ -31,6 +31,9 @@ class Command:
         self.says(*arguments, "--output", "points.npy")
         return np.load("points.npy")[:, :-4]
 
+    def labels(self, *arguments):
+        return np.array([int(row[-4]) for row in self.written(*arguments)[1:]])
+
     def written(self, *arguments, delimiter=","):
         """The cells of the output as CSV."""
         self.says(*arguments, "--output", "written.csv")

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from threading import Timer
 from typing import Annotated, Any
@@ -13,13 +14,14 @@ import typer
 from peakline_client import Client
 from peakline_service.cli.connection import Connection, connection_options
 from peakline_service.cli.options import File, clustering_options, reading_options
-from peakline_service.cli.output import result_columns, write_output
+from peakline_service.cli.output import check_holds, result_columns, write_output
 from peakline_service.cli.plot import check_picture_name, plot_clusters, plot_decision_graph
+from peakline_service.cli.points import as_points
 from peakline_service.cli.show import progress_bar, reported_errors, say, show_clusters, show_rows
 from peakline_service.cli.signals import unwinding_on_signals
 from peakline_service.server import private_server
 from peakline_service.tables.destination import check_destinations, replacing
-from peakline_service.tables.formats import ReadOptions, format_of
+from peakline_service.tables.formats import ReadOptions, output_format
 from peakline_service.tables.reading import read_rows
 
 QUIET_SECONDS = 5.0
@@ -35,7 +37,10 @@ def cluster(
     file: File,
     *,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the rows with their results, in any input format.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Write the rows with their results: CSV, TSV, Parquet, JSON Lines or .npy."
+        ),
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the clusters in a PNG, SVG, PDF or JPEG file.")] = None,
     decision_graph: Annotated[
@@ -52,33 +57,35 @@ def cluster(
     connection: Connection,
 ) -> None:
     """Cluster the rows of a file."""
-    metric = clustering.get("metric", "euclidean")
-    geographic = metric == "haversine"
+    geographic = clustering["metric"] == "haversine" if "metric" in clustering else None
+    reading = replace(reading, geographic=geographic, refuse_gaps=clustering.get("missing") == "refuse")
     with reported_errors(), unwinding_on_signals(), ExitStack() as stack:
         if output:
-            format_of(output)
+            output_format(output)
         for picture in filter(None, (plot, decision_graph)):
             check_picture_name(picture)
         check_destinations(file, list(filter(None, (output, plot, decision_graph, linkage))))
         clustering |= {"decision_graph": True} if decision_graph else {}
 
         with progress_bar("reading"):
-            rows = stack.enter_context(read_rows(file, reading, geographic=geographic))
-        show_rows(rows, geographic=geographic)
+            rows = stack.enter_context(read_rows(file, reading))
+        check_holds(output, rows)
+        show_rows(rows, geographic=rows.geographic)
+        clustering |= {"metric": "haversine"} if rows.geographic else {}
 
         with (
             progress_bar("connecting" if connection.address else "starting a server") as on_progress,
             connection.client() if connection.address else _private_client() as client,
         ):
             result = client.cluster(
-                rows.points, sample_weight=rows.weights, timeout=timeout, on_progress=on_progress, **clustering
+                as_points(rows), sample_weight=rows.weights, timeout=timeout, on_progress=on_progress, **clustering
             )
-        show_clusters(result, rows.axes, geographic=geographic)
+        show_clusters(result, rows.axes, geographic=rows.geographic)
 
         if output:
             write_output(output, rows, result_columns(result))
         if plot:
-            plot_clusters(plot, rows.points, rows.axes, result, title=file.name, metric=metric)
+            plot_clusters(plot, rows, result, title=file.name, metric=clustering.get("metric", "euclidean"))
             say(f"Drew {plot}.")
         if decision_graph:
             plot_decision_graph(decision_graph, result, title=file.name)

@@ -59,11 +59,14 @@ def append(
     """Add the rows of a file."""
     reading = replace(reading, ids=ids)
     known_names = client.describe_dataset(dataset).column_names
-    with rows_like(known_names, file, reading, geographic=geographic) as (rows, names), progress_bar("appending"):
+    with (
+        rows_like(known_names, file, reading, geographic=geographic) as (rows, points, names),
+        progress_bar("appending"),
+    ):
         send = partial(
             client.append,
             dataset,
-            rows.points,
+            points,
             producer=producer,
             offset=offset,
             sample_weight=rows.weights,
@@ -125,7 +128,7 @@ def _read_ids(table: Table, name: str, *, as_text: bool) -> np.ndarray:
     if blank := table.count(f"coalesce({column.text}, '') = ''"):
         raise FileError(f"the column {column.title!r} lacks an id in {counted(blank, 'row')}")
     texts = np.array([text for (text,) in table.fetch(f"SELECT {column.text} FROM cells")], object)
-    is_text = as_text or (column.type in ("VARCHAR", "JSON") and not table.delimiter)  # CSV has no types to go by
+    is_text = as_text or (column.type == "VARCHAR" and not table.delimiter)  # CSV has no types to go by
     return texts if is_text or not table.is_written_as(column, "BIGINT") else texts.astype(np.int64)
 
 

@@ -1,5 +1,6 @@
 """`peakline job`: cluster stored datasets, and use the results."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -9,11 +10,11 @@ import typer
 
 from peakline_client import Client, Job, Result
 from peakline_service.cli.options import File, clustering_options, reading_options, recut_options
-from peakline_service.cli.output import result_columns, write_output
+from peakline_service.cli.output import check_holds, result_columns, write_output
 from peakline_service.cli.show import counted, progress_bar, say, show_changes, show_clusters, show_table
 from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, rows_like
 from peakline_service.tables.destination import check_destinations
-from peakline_service.tables.formats import FileError, ReadOptions, format_of
+from peakline_service.tables.formats import FileError, ReadOptions, output_format
 from peakline_service.tables.reading import Rows
 
 app = command_group("Cluster stored datasets, and use the results.")
@@ -98,8 +99,10 @@ def assign(
     _check_output(output, file)
     fitted = client.describe_job(job)
     geographic = fitted.options.get("metric") == "haversine"
-    with rows_like(fitted.column_names, file, reading, geographic=geographic) as (rows, names):
-        found = client.assign(job, rows.points, level=level, column_names=names)
+    reading = replace(reading, refuse_gaps=fitted.options.get("missing") == "refuse")
+    with rows_like(fitted.column_names, file, reading, geographic=geographic) as (rows, points, names):
+        check_holds(output, rows)
+        found = client.assign(job, points, level=level, column_names=names)
         labels, firsts, groups = np.unique(found.labels, return_index=True, return_inverse=True)
         table = {"Label": labels}
         columns = {"label": found.labels, "noise": found.noise, "confidence": found.confidence}
@@ -107,6 +110,8 @@ def assign(
             table["Cluster id"], columns["cluster_id"] = found.cluster_ids[firsts], found.cluster_ids
         table |= {"Rows": np.bincount(groups), "Noise": np.bincount(groups, found.noise)}
         show_table(list(table), [[f"{cell:.0f}" for cell in line] for line in zip(*table.values(), strict=True)])
+        if incomplete := np.isnan(rows.points).any(axis=1).sum():
+            say(f"{counted(incomplete, 'row')} had gaps.")
         if output:
             write_output(output, rows, columns)
 
@@ -142,9 +147,9 @@ def _show_state(job: Job) -> None:
 
 def _check_output(output: Path | None, source: Path | None = None) -> None:
     if output:
-        if format_of(output) == "npy" and not source:
+        if output_format(output) == "npy" and not source:
             raise FileError(f"cannot write {output}: .npy cannot hold producers' names. Choose another format")
-        check_destinations(source or Path(), [output])
+        check_destinations(source, [output])
 
 
 def _present(found: Result, job: Job, output: Path | None) -> None:

@@ -15,7 +15,9 @@ from peakline_engine import RECUT_OPTIONS, InvalidInput, option_fields, parse_op
 from peakline_service.tables.formats import ReadOptions
 
 Command = Callable[..., None]
-File = Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, JSON Lines or .npy file.")]
+File = Annotated[
+    Path, typer.Argument(help="CSV, TSV, xlsx, JSON, GeoJSON or .npy, perhaps packed; or Parquet, also as a folder.")
+]
 
 
 def option_group(argument: str, options: Mapping[str, Any], build: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -90,14 +92,15 @@ recut_options = option_group(
 reading_options = option_group(
     "reading",
     {
-        "columns": option(str, "Cluster these columns, not all that hold measurements.", metavar="A,B,..."),
+        "columns": option(str, "Cluster these columns, which may hold categories or times.", metavar="A,B,..."),
         "exclude": option(str, "Leave these columns out.", metavar="A,B,..."),
         "weights": option(str, "The column that says how many rows each row stands for.", metavar="NAME"),
+        "sheet": option(str, "The sheet of a workbook that has several tables.", metavar="NAME"),
         "delimiter": option(str, "What separates cells: a character or 'tab'.", metavar="CHAR", parser=_delimiter),
         "decimal": option(Literal[".", ","], "The decimal mark."),
         "header": option(bool, "Whether the table's first row names its columns."),
         "totals_row": option(bool, "Whether the table's last row holds totals, to be left out."),
-        "skip_lines": option(str, "Lines of a text file to ignore, from 1.", metavar="1-3,7", parser=_line_ranges),
+        "skip_lines": option(str, "Lines of a file or sheet to ignore, from 1.", metavar="1-3,7", parser=_line_ranges),
         "encoding": option(str, "The encoding of a text file, if not UTF-8.", metavar="NAME"),
     },
     ReadOptions,

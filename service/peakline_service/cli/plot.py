@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,23 +12,20 @@ from peakline_client import Result
 from peakline_service.cli.show import counted
 from peakline_service.tables.destination import replacing
 from peakline_service.tables.formats import FileError
+from peakline_service.tables.reading import Rows, Used
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 PICTURE_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 MOST_POINTS = 100_000  # more would only hide each other
 MOST_NUMBERS = 10_000_000  # bounds the sample of wide rows
 MOST_MARKED = 40
 NOISE_COLOUR = (0.72, 0.72, 0.72)
-
-
-@dataclass(frozen=True)
-class View:
-    """Rows on one or two axes."""
-
-    places: np.ndarray
-    names: list[str]
+MOST_CATEGORIES = 40  # of a column, that get a name on its axis or a direction of their own
+LONGEST_NAME = 30
+MICROSECONDS_A_DAY = 86_400e6
 
 
 def check_picture_name(path: Path) -> None:
@@ -37,24 +33,28 @@ def check_picture_name(path: Path) -> None:
         raise FileError(f"cannot draw {path}: its name must end in one of {', '.join(PICTURE_FORMATS)}")
 
 
-def plot_clusters(path: Path, points: np.ndarray, names: list[str], result: Result, *, title: str, metric: str) -> None:
-    size = min(len(points), MOST_POINTS, MOST_NUMBERS // points.shape[1])
-    drawn = np.random.default_rng(0).choice(len(points), size, replace=False)
-    sample = np.vstack([points[drawn], result.centres[:MOST_MARKED]], dtype=np.float64)
-    view = _view(sample, names, metric, scaled=result.chosen.get("scale", "none") != "none")
-    groups = np.where(result.noise[drawn], -1, result.labels[drawn])
-    summary = f"{counted(len(result.sizes), 'cluster')} in {counted(len(points), 'row')}"
-    summary += ", noise in grey" * bool(result.noise.any()) + f" ({size:,} drawn)" * (size < len(points))
+def plot_clusters(path: Path, rows: Rows, result: Result, *, title: str, metric: str) -> None:
+    total, width = rows.points.shape
+    size = min(total, MOST_POINTS, MOST_NUMBERS // width)
+    drawn = np.random.default_rng(0).choice(total, size, replace=False)
+    sample = rows.points[np.append(drawn, result.centre_rows[:MOST_MARKED])].astype(np.float64)
+    places, columns = _view(sample, rows, metric, scaled=result.chosen.get("scale", "none") != "none")
+    places, centres = places[:size], places[size:]
+    whole = ~np.isnan(places).any(axis=1)
+    places, groups = places[whole], np.where(result.noise, -1, result.labels)[drawn[whole]]
+    summary = f"{counted(len(result.sizes), 'cluster')} in {counted(total, 'row')}"
+    summary += ", noise in grey" * bool(result.noise.any()) + f" ({len(places):,} drawn)" * (len(places) < total)
 
     with _picture(path, f"{title}: {summary}") as axes:
-        axes.set_xlabel(_drawable(view.names[0]))
-        if len(view.names) == 1:
-            _histogram(axes, view.places[:size, 0], groups, rows_each=len(points) / size)
-            centres = np.column_stack([view.places[size:], np.full(len(sample) - size, axes.get_ylim()[1] / 25)])
-        else:
-            axes.set_ylabel(_drawable(view.names[1]))
-            _scatter(axes, view.places[:size], groups)
-            centres = view.places[size:]
+        if len(places) and len(columns) == 1:
+            _histogram(axes, places[:, 0], groups, rows_each=total / size)
+            centres = np.column_stack([centres, np.full(len(centres), axes.get_ylim()[1] / 25)])
+        elif len(places):
+            _scatter(axes, places, groups)
+        for axis, column in zip((axes.xaxis, axes.yaxis), columns, strict=False):
+            _name_axis(axis, column)
+        if any(column.kind != "number" for column in columns):
+            axes.set_aspect("auto")
         _mark(axes, centres)
 
 
@@ -90,31 +90,70 @@ def _picture(path: Path, title: str) -> Iterator["Axes"]:
 
 def _mark(axes: "Axes", centres: np.ndarray) -> None:
     for label, (x, y) in enumerate(centres):
+        if np.isnan([x, y]).any():
+            continue
         ring = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": _colours(np.array(label))}
         axes.text(x, y, str(label), ha="center", va="center", fontsize=8, alpha=0.9, bbox=ring)
 
 
-def _view(points: np.ndarray, names: list[str], metric: str, *, scaled: bool) -> View:
+def _view(points: np.ndarray, rows: Rows, metric: str, *, scaled: bool) -> tuple[np.ndarray, list[Used]]:
+    """Rows on one or two axes, with NaN where a gap leaves no place for one, and what each axis shows."""
+    columns = [column for column in rows.used for _ in range(column.width)]
+    columns = [column._replace(title=name) for column, name in zip(columns, rows.axes, strict=True)]
     if metric == "haversine":
         latitude, longitude = points.T
-        if np.ptp(longitude % 360) < np.ptp(longitude) / 2:  # the rows lie across longitude 180
+        known = longitude[~np.isnan(longitude)]
+        if len(known) and np.ptp(known % 360) < np.ptp(known) / 2:  # the rows lie across longitude 180
             longitude = longitude % 360
-        return View(np.column_stack([longitude, latitude]), names[::-1])
-    if len(names) <= 2:
-        return View(points, names)
+        return np.column_stack([longitude, latitude]), columns[::-1]
+    if len(columns) <= 2:
+        return np.column_stack(list(map(_along_axis, points.T, columns))), columns
     if metric == "cosine":
-        points = points / np.linalg.norm(points, axis=1, keepdims=True)
-    points = points - points.mean(axis=0)
-    spread = points.std(axis=0) if scaled else np.abs(points).max()
-    points /= np.where(spread > 0, spread, 1)
-    directions = np.random.default_rng(0).normal(size=(len(names), 8))
+        points = points / np.sqrt(np.nansum(points**2, axis=1, keepdims=True)).clip(min=np.finfo(float).tiny)
+    is_category = np.array([column.kind == "category" for column in columns])
+    scaled |= any(column.kind in ("category", "time") for column in columns)
+    numbers = np.ma.masked_invalid(points[:, ~is_category])
+    numbers -= numbers.mean(axis=0)
+    if numbers.count():
+        numbers /= numbers.std(axis=0) if scaled else np.abs(numbers).max()
+    places = _principal_components(np.hstack([numbers.filled(0), *map(_one_hot, points.T[is_category])]))
+    return places, [Used(f"{rank} principal component of {len(columns)} columns") for rank in ("first", "second")]
+
+
+def _along_axis(values: np.ndarray, column: Used) -> np.ndarray:
+    if column.kind in ("category", "flag"):  # spread out, or the rows would hide each other
+        return values + np.random.default_rng(list(column.title.encode())).uniform(-0.25, 0.25, len(values))
+    return values / MICROSECONDS_A_DAY if column.kind == "time" else values
+
+
+def _name_axis(axis: "Axis", column: Used) -> None:
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    axis.set_label_text(_drawable(column.title))
+    if column.kind == "time":
+        first, last = np.clip(axis.get_view_interval(), -719_162, 2_932_896)  # the days of the years 1 to 9999
+        axis.set_view_interval(first, last, ignore=True)
+        axis.set_major_locator(locator := AutoDateLocator())
+        axis.set_major_formatter(ConciseDateFormatter(locator))
+    elif column.kind in ("category", "flag"):
+        names = ["false", "true"] if column.kind == "flag" else column.texts.dictionary.to_pylist()
+        ticks = range(0, len(names), 1 + len(names) // MOST_CATEGORIES)
+        turn = 90 * (axis is axis.axes.xaxis and len(names) > 6)
+        axis.set_ticks(ticks, [_drawable(names[tick][:LONGEST_NAME]) for tick in ticks], rotation=turn)
+
+
+def _one_hot(codes: np.ndarray) -> np.ndarray:
+    found, counts = np.unique(codes, return_counts=True)
+    flags = codes[:, None] == found[np.argsort(-counts)[:MOST_CATEGORIES]]
+    return flags - flags.mean(axis=0)
+
+
+def _principal_components(points: np.ndarray) -> np.ndarray:
+    directions = np.random.default_rng(0).normal(size=(points.shape[1], 8))
     for _ in range(8):  # subspace iteration: a full decomposition of wide rows would take longer than clustering them
         directions = np.linalg.qr(points.T @ (points @ directions)).Q
     narrow = points @ directions
-    widest = np.linalg.eigh(narrow.T @ narrow).eigenvectors[:, [-1, -2]]
-    return View(
-        narrow @ widest, [f"{rank} principal component of {len(names)} columns" for rank in ("first", "second")]
-    )
+    return narrow @ np.linalg.eigh(narrow.T @ narrow).eigenvectors[:, [-1, -2]]
 
 
 def _scatter(axes: "Axes", places: np.ndarray, groups: np.ndarray) -> None:

@@ -1,16 +1,19 @@
 """What commands print. Results go to standard output; progress and errors go to standard error."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import numpy as np
 import typer
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from peakline_client import Change, PeaklineError, Result
+from peakline_client import Change, Column, PeaklineError, Result
 from peakline_service.tables.formats import FileError
 from peakline_service.tables.reading import Rows
 
@@ -20,7 +23,16 @@ MOST_TYPICAL = 3
 MOST_NAMES = 40
 MOST_CHANGES = 10  # of each kind
 MOST_RELATED = 5
+LONGEST_CELL = 30
 UNLIMITED_WIDTH = 1000
+KINDS = {"number": "", "vector": " ({} numbers)", "flag": " (flags)", "time": " (times)", "category": " (categories)"}
+TREATMENTS = {
+    "unchanged": "Unchanged",
+    "scaled": "Scaled",
+    "logarithm": "On a logarithmic scale",
+    "one_hot": "As categories",
+    "ignored": "Ignored, as constant or empty",
+}
 
 
 def say(text: str, *, stderr: bool = False) -> None:
@@ -49,7 +61,7 @@ def progress_bar(first_stage: str) -> Iterator[Callable[[str, float], None]]:
 
 
 def show_rows(rows: Rows, *, geographic: bool) -> None:
-    used = [title if width == 1 else f"{title} ({width} numbers)" for title, width in rows.used]
+    used = [title + KINDS[kind].format(width) for title, kind, width, _ in rows.used]
     if geographic and len(rows.axes) == 2:
         used = [f"{rows.axes[0]} as latitude", f"{rows.axes[1]} as longitude"]
     say(f"Read {counted(len(rows.points), 'row')}.")
@@ -67,6 +79,9 @@ def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
         say(f"... and {counted(clusters - MOST_CLUSTERS, 'smaller cluster')}. --output writes every row's label.")
     noise = f"{counted(result.noise.sum(), 'row')} of noise ({result.noise.mean():.1%})"
     say(f"{counted(clusters, 'cluster')}; {noise}.{_levels(result)}")
+    if result.incomplete_rows:
+        unplaced = f"too few cells made noise of {result.unplaced_rows:,}"
+        say(f"{counted(result.incomplete_rows, 'row')} had gaps; {unplaced}.")
     if not result.has_structure:
         say("No structure: nothing parts these rows that another sample would show again.")
     chosen = (
@@ -75,6 +90,24 @@ def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
         if name not in ("levels", "level")
     )
     say(f"Chosen: {', '.join(chosen)}.")
+    _show_treatments(result.columns, axes)
+
+
+def _show_treatments(columns: list[Column], axes: list[str]) -> None:
+    """What the engine did to each column. The parts of a vector are told as one."""
+    for treatment, heading in TREATMENTS.items():
+        told: dict[str, Column] = {}
+        for axis, column in zip(axes, columns, strict=False):  # an older release's result has no columns
+            if column.treatment == treatment:
+                told.setdefault(re.sub(r"\[\d+\]$", "", axis), column)
+        if told:
+            say(f"{heading}: {_listed([name + _remarks(column) for name, column in told.items()])}")
+
+
+def _remarks(column: Column) -> str:
+    remarks = [f"weight {column.weight:.2g}"] * (column.weight != 1 and column.treatment != "ignored")
+    remarks += [counted(column.missing, "gap")] * bool(column.missing) + ["unrounded"] * column.unrounded
+    return f" ({', '.join(remarks)})" if remarks else ""
 
 
 def show_changes(changes: list[Change], previous: str) -> None:
@@ -131,8 +164,16 @@ def _cluster_table(result: Result, axes: list[str], typical: int, *, geographic:
     for heading in *columns, *shown_axes:
         table.add_column(_printable(heading), justify="right", overflow="fold")
     for *cells, centre in zip(*columns.values(), result.centres[shown, : len(shown_axes)], strict=True):
-        table.add_row(*cells, *(f"{value:.7g}" for value in centre))
+        table.add_row(*cells, *map(_cell, centre))
     return table
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return _printable(value if len(value) <= LONGEST_CELL else value[: LONGEST_CELL - 3] + "...")
+    if value is None or np.isnan(value):
+        return "(gap)"
+    return str(np.datetime_as_string(value, "auto")) if isinstance(value, np.datetime64) else f"{value:.7g}"
 
 
 def show_table(headings: list[str], lines: list[list[str]]) -> None:

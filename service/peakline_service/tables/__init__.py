@@ -1,1 +1,1 @@
-"""Users' files: `reading` finds the numbers in a table or array, and `writing` gives its rows back with results."""
+"""Users' files: `reading` finds what to cluster in a table or array, and `writing` gives its rows back with results."""

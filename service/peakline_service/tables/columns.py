@@ -8,36 +8,34 @@ from collections.abc import Sequence
 import numpy as np
 
 from peakline_client.coordinates import has_longitude_first, is_latitude, is_longitude
+from peakline_service.tables.cell_reader import CellReader
 from peakline_service.tables.formats import FileError, ReadOptions
-from peakline_service.tables.number_reader import NumberReader
 from peakline_service.tables.table import Column
 
 EMBEDDING_LENGTH = 16  # beside a list this long, a year or a price is a remark about the row, not a coordinate
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|index|label(_\d+)?|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[dD]")
+_LABEL = re.compile(r"(.*[\W_])?(labels?|class|target|cluster|outcome|truth)(_\d+)?|y", re.I)
 _DATE = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.I)
 _SERIAL_DAYS = range(25_569, 73_051)  # 1970 to 2099, as spreadsheets count days
 
 
-def choose_columns(
-    reader: NumberReader, options: ReadOptions, *, geographic: bool
-) -> tuple[dict[Column, np.ndarray], dict[Column, str]]:
-    """The columns to cluster with their numbers, in order, and the other columns with the reason for each."""
+def choose_columns(reader: CellReader, options: ReadOptions) -> tuple[list[Column], dict[Column, str], bool]:
+    """The columns to cluster, in order, the other columns with the reason for each, and whether rows are places."""
     columns = reader.table.columns
     left_out = set_aside(options, columns)
-    named = find_columns(options.columns, columns) or _columns_of_axes(options.axes, columns)
-    if geographic and not named:
-        named = _named_coordinates([column for column in columns if column not in left_out])
-    if named:
-        used = {column: reader.read(column) for column in named if column not in left_out}
-        left_out = {column: left_out.get(column, "not chosen") for column in columns if column not in used}
+    free = [column for column in columns if column not in left_out]
+    position = columns[:2] if reader.table.format == "geojson" else []
+    named = find_columns(options.columns, columns) or _columns_of_axes(options.axes, columns) or position
+    if named := named or (_named_coordinates(free) if options.geographic else []):
+        reasons = {column: "not chosen" for column in free if column not in named}
     else:
-        used = _numeric_columns(reader, left_out)
-    if not used:
-        reasons = ", ".join(f"{column.title!r} ({reason})" for column, reason in list(left_out.items())[:10])
-        raise FileError(f"no column of numbers to cluster among {reasons}. Name some with --columns")
-    if geographic and len(used) == 2:
-        used = {column: used[column] for column in _latitude_first(list(used), stated=bool(named))}
-    return used, left_out
+        reasons = _reasons_against(reader, free, categories=not options.geographic)
+    left_out |= reasons
+    if not (used := [column for column in dict.fromkeys(named or free) if column not in left_out]):
+        told = ", ".join(f"{column.title!r} ({reason})" for column, reason in list(left_out.items())[:10])
+        raise FileError(f"no column of numbers or categories to cluster among {told}. Name some with --columns")
+    geographic = set(used) == set(position) if options.geographic is None else options.geographic
+    return _latitude_first(used, stated=bool(named)) if geographic and len(used) == 2 else used, left_out, geographic
 
 
 def set_aside(options: ReadOptions, columns: list[Column]) -> dict[Column, str]:
@@ -87,38 +85,44 @@ def _fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _numeric_columns(reader: NumberReader, left_out: dict[Column, str]) -> dict[Column, np.ndarray]:
-    """The columns that measure something. The others are added to `left_out`."""
-    lengths = {column: reader.list_length(column) for column in reader.table.columns if column not in left_out}
-    has_embedding = max(lengths.values(), default=0) >= EMBEDDING_LENGTH
-    used = {}
-    for column, length in lengths.items():
-        if length:
-            used[column] = reader.read(column)
+def _reasons_against(reader: CellReader, columns: list[Column], *, categories: bool) -> dict[Column, str]:
+    """Why each column is not used unasked. Categories are only where nothing is measured, as they may be labels."""
+    has_embedding = max(map(reader.list_length, columns), default=0) >= EMBEDDING_LENGTH
+    reasons: dict[Column, str | None] = {}
+    for column in columns:
+        if reader.list_length(column):
+            reasons[column] = None
+        elif not reader.table.sample(column):
+            reasons[column] = "empty"
+        elif _is_earlier_result(column, reader.table.columns):
+            reasons[column] = "an earlier result"
         elif not reader.is_numeric(column):
-            left_out[column] = "not numbers" if reader.table.sample(column) else "empty"
-        elif _is_earlier_confidence(column, reader.table.columns):
-            left_out[column] = "an earlier result"
-        elif has_embedding:
-            left_out[column] = "beside an embedding"
+            reasons[column] = "not numbers"
         else:
-            values = reader.read(column)
-            if reason := _why_no_measurement(column, values[:, 0], reader):
-                left_out[column] = reason
-            else:
-                used[column] = values
-    return used
+            reasons[column] = "beside an embedding" if has_embedding else _why_no_measurement(column, reader)
+    if categories and all(reasons.values()):
+        reasons |= {column: _why_no_category(column, reader) for column in columns if reasons[column] == "not numbers"}
+    return {column: reason for column, reason in reasons.items() if reason}
 
 
-def _is_earlier_confidence(column: Column, columns: list[Column]) -> bool:
-    names = [re.sub(r"_\d+$", "", other.title) for other in columns[max(0, column.position - 2) : column.position + 1]]
-    return names == ["noise", "border", "confidence"]
+def _is_earlier_result(column: Column, columns: list[Column]) -> bool:
+    names = (re.sub(r"_\d+$", "", other.title) for other in columns[max(0, column.position - 3) : column.position + 1])
+    return bool(re.search("(label,noise|noise,border|noise,(border,)?confidence)$", ",".join(names)))
 
 
-def _why_no_measurement(column: Column, values: np.ndarray, reader: NumberReader) -> str | None:
-    known = values[np.isfinite(values)]
-    if not len(known):
-        return None if reader.table.sample(column) else "empty"
+def _why_no_category(column: Column, reader: CellReader) -> str | None:
+    if _LABEL.fullmatch(column.title) or _IDENTIFIER.fullmatch(column.title):
+        return "named like a label or an id"
+    if reader.kind(column) == "time":
+        return "times"
+    known = (codes := reader.read(column))[~np.isnan(codes)]
+    return "free text or ids" if len(np.unique(known)) > len(known) / 2 else None
+
+
+def _why_no_measurement(column: Column, reader: CellReader) -> str | None:
+    values = reader.read(column)
+    if not len(known := values[np.isfinite(values)]):
+        return None
     if _DATE.search(column.title) and known.min() >= _SERIAL_DAYS.start and known.max() < _SERIAL_DAYS.stop:
         return "spreadsheet dates"
     if (known != np.rint(known)).any():

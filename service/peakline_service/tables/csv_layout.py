@@ -1,10 +1,9 @@
-"""Where the table is in a CSV or TSV file: its delimiter, the title above it and its header."""
+"""Where the table is in a CSV or TSV file, or a sheet: its delimiter, the title above it and its header."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median_high
@@ -27,12 +26,10 @@ class Record(NamedTuple):
         return [cell.strip() for cell in self.cells if cell.strip()]
 
 
-@dataclass(frozen=True)
-class CsvLayout:
-    delimiter: str
+class Layout(NamedTuple):
     names: list[str]  # empty strings if there is no header
     lines_above: int  # of the first row of data
-    title_lines: list[int]
+    notes: list[str]
 
 
 def records(path: Path, delimiter: str, *, strict: bool = False) -> Iterator[Record]:
@@ -48,13 +45,16 @@ def records(path: Path, delimiter: str, *, strict: bool = False) -> Iterator[Rec
             raise FileError(f"line {line + 1} has a quotation mark that is not closed properly ({error})") from None
 
 
-def find_layout(path: Path, options: ReadOptions) -> CsvLayout:
+def find_layout(path: Path, options: ReadOptions) -> tuple[str, Layout]:
     heads = {
         delimiter: list(islice((record for record in records(path, delimiter) if record.filled), HEAD_RECORDS))
         for delimiter in options.delimiter or DELIMITERS
     }
     delimiter = options.delimiter or _best_delimiter(heads)
-    head = heads[delimiter]
+    return delimiter, layout_of(heads[delimiter], options.header)
+
+
+def layout_of(head: list[Record], header: bool | None) -> Layout:
     if not head:
         raise FileError("the file is empty")
 
@@ -62,17 +62,21 @@ def find_layout(path: Path, options: ReadOptions) -> CsvLayout:
     usually_filled = median_high(len(record.filled) for record in head)
     top = next(i for i, record in enumerate(head) if 2 * len(record.filled) > usually_filled or _is_indexed(record))
     first, below = head[top], head[top + 1 :]
-    if _is_header(first, below) if options.header is None else options.header:
-        return CsvLayout(delimiter, first.cells, first.line, [record.line for record in head[:top]])
+    if _is_header(first, below) if header is None else header:
+        return Layout(first.cells, first.line, _title_note(head[:top]))
 
     top = next((i for i, record in enumerate(head[:top]) if any(map(marks_of, record.cells))), top)
     above = head[top - 1].line if top else 0
-    if top and options.header is None and head[top].line == above + 1:
+    if top and header is None and head[top].line == above + 1:
         raise FileError(
             f"line {above} ({_quote(head[top - 1])}) has fewer cells than the numbers below it. If it is a title, add "
             "--no-header; if it names one column of numbers with commas or spaces in them, add --delimiter ';'"
         )
-    return CsvLayout(delimiter, [""] * _usual_width(head), above, [record.line for record in head[:top]])
+    return Layout([""] * _usual_width(head), above, _title_note(head[:top]))
+
+
+def _title_note(title: list[Record]) -> list[str]:
+    return [f"Skipped the text above the table, up to line {last.line}." for last in title[-1:]]
 
 
 def _best_delimiter(heads: dict[str, list[Record]]) -> str:
@@ -101,12 +105,17 @@ def _is_indexed(record: Record) -> bool:
 def _is_header(first: Record, below: list[Record]) -> bool:
     """Whether the first record names the columns. Names can be numbers, and a row of data can have a bad cell."""
     numbers = [cell for cell in first.filled if marks_of(cell)]
-    if not numbers:
-        return not all(map(is_missing, first.cells))
     under = [[record.cells[i] for record in below if i < len(record.cells)] for i in range(len(first.cells))]
-    numeric = [(cell, cells) for cell, cells in zip(first.cells, under, strict=True) if mostly_numbers(cells)]
+    pairs = list(zip(first.cells, under, strict=True))
+    numeric = [(cell, cells) for cell, cells in pairs if mostly_numbers(cells)]
 
-    if _counts_from_zero(numbers):  # as pandas names the columns of an array
+    if not numbers:
+        if all(map(is_missing, first.cells)):
+            return False
+        if 2 * sum(cell in cells for cell, cells in pairs if cell) <= len(first.filled):  # categories recur below
+            return True
+        doubtful = True
+    elif numbers == [str(position) for position in range(len(numbers))]:  # as pandas names the columns of an array
         fractions = (any(re.search("[.,]", cell) for cell in cells) for name, cells in numeric if marks_of(name))
         if not first.cells[0] or (len(numbers) > 1 and all(fractions)):
             return True
@@ -118,10 +127,6 @@ def _is_header(first: Record, below: list[Record]) -> bool:
             f"line {first.line} ({_quote(first)}) could be column names or a row of data: add --header or --no-header"
         )
     return False
-
-
-def _counts_from_zero(cells: list[str]) -> bool:
-    return cells == [str(position) for position in range(len(cells))]
 
 
 def _are_years(cells: list[str]) -> bool:

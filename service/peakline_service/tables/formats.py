@@ -3,22 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-Format = Literal["csv", "tsv", "parquet", "jsonl", "npy"]
-
-FORMATS: dict[str, Format] = {
-    ".csv": "csv",
-    ".txt": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".npy": "npy",
-}
+WRITTEN = {".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet"}
+WRITTEN |= {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".npy": "npy"}
+READ = WRITTEN | {".xlsx": "xlsx", ".geojson": "geojson"}
 
 
 class FileError(Exception):
@@ -34,6 +22,9 @@ class ReadOptions:
     weights: str | None = None  # the name of one column
     ids: str | None = None  # likewise
     axes: Sequence[str] = ()  # what a dataset calls its columns, which stands in for `columns`
+    geographic: bool | None = False  # whether the rows are to come as latitude, longitude
+    refuse_gaps: bool = False
+    sheet: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     header: bool | None = None
@@ -41,9 +32,11 @@ class ReadOptions:
     skip_lines: tuple[range, ...] = ()  # counted from 1
     encoding: str = "utf-8-sig"
 
+    def skips(self, line: int) -> bool:
+        return any(line in lines for lines in self.skip_lines)
 
-def format_of(path: Path) -> Format:
-    try:
-        return FORMATS[path.suffix.lower()]
-    except KeyError:
-        raise FileError(f"{path} has no known format: its name must end in one of {', '.join(FORMATS)}") from None
+
+def output_format(path: Path) -> str:
+    if path.suffix.lower() not in WRITTEN:
+        raise FileError(f"cannot write {path}: its name must end in one of {', '.join(WRITTEN)}")
+    return WRITTEN[path.suffix.lower()]

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from peakline_service.tables.table import literal
+from peakline_service.tables.table import GAP, literal
 
 _SPACES = " \u00a0\u202f\u2009"
 _MINUS = "\u2212\u2013-"
 _CURRENCY = "$€£¥₹"
 _GROUP_MARKS = {".": f"[,'\u2019{_SPACES}]", ",": f"[.'\u2019{_SPACES}]"}  # by decimal mark
-_MISSING = re.compile(r"|[-\u2013\u2014?.]+|n/?a|<na>|[-+]?(nan|inf(inity)?)|null|none|missing|\\n|#.*[!?]|#n/a", re.I)
+_MISSING = re.compile(f"{GAP}|[-+]?inf(inity)?")
 
 
 def _digits(mark: str) -> str:

@@ -8,13 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 SAMPLE_CELLS = 20_000
 SAMPLE_ROWS = 200  # however wide the table is
+
+# What stands where a number, a flag or a time should be. The pattern is valid both in Python and in DuckDB.
+GAP = "(?i)[\\s\u00a0]*([-\u2013\u2014?.]*|#?n/?a|<na>|[-+]?nan|nat|null|none|missing|\\\\n|#.*[!?])[\\s\u00a0]*"
+_is_gap = re.compile(GAP).fullmatch
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class Column:
         """SQL for the cell as text."""
         return f"({self.key} ->> '$')" if self.type == "JSON" else f"CAST({self.key} AS VARCHAR)"
 
+    @property
+    def is_gap(self) -> str:
+        """SQL for whether the cell is empty, or marked as missing."""
+        return f"coalesce(regexp_full_match({self.text}, {literal(GAP)}), true)"
+
 
 @dataclass
 class Table:
@@ -44,6 +51,7 @@ class Table:
 
     database: "DuckDBPyConnection"
     columns: list[Column]
+    format: str | None = None  # "csv", "xlsx" or "geojson": those that are treated in a way of their own
     delimiter: str | None = None  # of a CSV or TSV file, whose cells are all text
     line_of: Callable[[int], int | None] = lambda record: None
     notes: list[str] = field(default_factory=list)  # what the user should know about the reading
@@ -54,21 +62,19 @@ class Table:
     def count(self, condition: str = "true") -> int:
         return int(self.fetch(f"SELECT count(*) FROM cells WHERE {condition}")[0][0])
 
+    def has(self, condition: str) -> bool:
+        return bool(self.fetch(f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"))
+
     def is_written_as(self, column: Column, kind: str) -> bool:
         """Whether every cell reads just as the SQL type `kind` would write it, unlike 007 or 7.0 for an integer."""
-        rewritten = f"CAST(TRY_CAST({column.text} AS {kind}) AS VARCHAR)"
-        return not self.fetch(f"SELECT 1 FROM cells WHERE {rewritten} IS DISTINCT FROM {column.text} LIMIT 1")
+        return not self.has(f"TRY_CAST({column.key}::TEXT AS {kind})::TEXT IS DISTINCT FROM {column.key}::TEXT")
 
     def last_row(self) -> tuple[Any, ...]:
-        return self.fetch("FROM cells WHERE rowid = (SELECT max(rowid) FROM cells)")[0]
+        texts = ", ".join(column.text for column in self.columns)
+        return self.fetch(f"SELECT {texts} FROM cells WHERE rowid = (SELECT max(rowid) FROM cells)")[0]
 
     def drop_last_row(self) -> None:
         self.database.execute("DELETE FROM cells WHERE rowid = (SELECT max(rowid) FROM cells)")
-
-    def numbers(self, expression: str) -> np.ndarray:
-        """A floating-point expression for every row, with NaN for NULL."""
-        values = self.database.execute(f"SELECT {expression} AS value FROM cells").fetchnumpy()["value"]
-        return np.ma.filled(values, np.nan)
 
     def locate(self, row: int) -> tuple[int, str]:
         """The `rowid` of a row counted from 0, and the words that lead a user to it."""
@@ -77,12 +83,10 @@ class Table:
         return record, f"row {row + 1}" + (f" (line {line})" if line else "")
 
     def sample(self, column: Column) -> list[str]:
-        """Filled cells of a column, as text, from all over the table."""
-        cells = [row[column.position] for row in self._sample_rows]
-        if not any(cell and cell.strip() for cell in cells):
-            filled = f"SELECT {column.text} FROM cells WHERE trim({column.text}) <> '' LIMIT {SAMPLE_ROWS}"
-            cells = [cell for (cell,) in self.fetch(filled)]
-        return [cell.strip() for cell in cells if cell and cell.strip()]
+        """Cells of a column that are not gaps, as text, from all over the table."""
+        cells = [cell for row in self._sample_rows if not _is_gap((cell := row[column.position]) or "")]
+        filled = f"SELECT {column.text} FROM cells WHERE NOT {column.is_gap} LIMIT {SAMPLE_ROWS}"
+        return [cell.strip() for cell in cells or (cell for (cell,) in self.fetch(filled))]
 
     @cached_property
     def _sample_rows(self) -> list[tuple[Any, ...]]:
@@ -95,14 +99,9 @@ def connect(scratch: Path) -> "DuckDBPyConnection":
     """A database that spills into `scratch` and never fetches an extension."""
     import duckdb
 
-    database = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "temp_directory": str(scratch / "spill"),
-        }
-    )
-    database.execute("SET enable_progress_bar = false")
+    offline = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions"), "false")
+    database = duckdb.connect(config={**offline, "temp_directory": str(scratch / "spill")})
+    database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
     return database
 
 
@@ -114,7 +113,7 @@ def load_query(database: "DuckDBPyConnection", source: str, names: list[str] | N
 
 
 def one_file(path: Path) -> str:
-    return literal(glob.escape(str(path.resolve())))
+    return literal(glob.escape(str(path.absolute())))
 
 
 def literal(text: object) -> str:

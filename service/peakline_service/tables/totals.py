@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from peakline_service.tables.cell_reader import CellReader
 from peakline_service.tables.formats import FileError
-from peakline_service.tables.number_reader import NumberReader
 
 _CAPTION = re.compile(r"((grand|sub) ?)?(totals?|sum|average|mean)\W*", re.I)
 _ROUNDING = 1e-3  # a spreadsheet sums the full values but saves the rounded ones
@@ -13,14 +13,16 @@ _FEWEST_ROWS = 5  # fewer can add up by chance
 _MOST_COLUMNS = 20  # enough to judge by
 
 
-def drop_totals_row(reader: NumberReader, stated: bool | None) -> None:
+def drop_totals_row(reader: CellReader, stated: bool | None) -> None:
     table = reader.table
-    if table.count() > 1 and (table.delimiter and _ends_in_totals(reader) if stated is None else stated):
+    if table.count() > 1 and (
+        table.format in ("csv", "xlsx") and _ends_in_totals(reader) if stated is None else stated
+    ):
         reader.drop_last_row()
         table.notes.append("Skipped the last row, which holds totals.")
 
 
-def _ends_in_totals(reader: NumberReader) -> bool:
+def _ends_in_totals(reader: CellReader) -> bool:
     """Whether the last row is captioned as totals and adds up. If only one of the two holds, ask."""
     table = reader.table
     rows = table.count()

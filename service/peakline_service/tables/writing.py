@@ -1,21 +1,25 @@
 """The input's rows, written again with a result beside each."""
 
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from peakline_service.tables.destination import replacing
-from peakline_service.tables.formats import FileError, format_of
+from peakline_service.tables.formats import FileError, output_format
 from peakline_service.tables.numbers import ANY_NUMBER
 from peakline_service.tables.reading import Rows
 from peakline_service.tables.table import Column, Table, cause_of, identifier, literal
 
+_LONG_WHOLE_NUMBER = r"'(^|[\s\[,:])-?\d{16,}($|[\s\],}])'"  # a double holds shorter ones
+
 
 def write_rows(path: Path, rows: Rows, results: Mapping[str, np.ndarray]) -> list[str]:
     """Write the rows with one more column for each result, and return what the user should know about it."""
-    kind = format_of(path)
+    kind = output_format(path)
     with replacing(path) as draft:
         if kind == "npy":
             with draft.open("wb") as file:
@@ -104,7 +108,8 @@ def _write_parquet(path: Path, table: Table, numbers: dict[Column, str]) -> list
 
 def _write_json(path: Path, table: Table, numbers: dict[Column, str], added: list[str]) -> None:
     """Each record goes out as a line of text, since DuckDB's JSON writer renames keys that differ only in case."""
-    values = {name: _typed(table, column, numbers) for column, name in _distinct_names(table, str).items()}
+    names = _distinct_names(table, str).items()
+    values = {name: _typed(table, column, numbers) if table.delimiter else column.key for column, name in names}
     values |= {name: f"results.{identifier(name)}" for name in added}
     pairs = ", ".join(f"{literal(name)}, {value}" for name, value in values.items())
     table.database.execute(
@@ -122,11 +127,21 @@ def _distinct_names(table: Table, fold: Callable[[str], str]) -> dict[Column, st
 
 
 def _typed(table: Table, column: Column, numbers: dict[Column, str]) -> str:
-    """A CSV column as numbers if it was clustered or holds plain integers. Any other stays as it is."""
-    if not table.delimiter:
+    """A CSV column as numbers if it was clustered or holds plain integers, and JSON in a type that loses nothing."""
+    import duckdb
+
+    if not table.delimiter and column.type != "JSON":
         return column.key
     for kind in "BIGINT", "UBIGINT", "DECIMAL(38, 0)":
         if table.is_written_as(column, kind):
-            return f"CAST({column.key} AS {kind})"
-    padded = table.count(f"regexp_matches({column.key}, '^0[0-9]')")
-    return column.key if padded else numbers.get(column, column.key)
+            return f"CAST({column.key}::TEXT AS {kind})"
+    if table.has(f"regexp_matches({column.key}, '^0[0-9]') OR regexp_matches({column.key}, {_LONG_WHOLE_NUMBER})"):
+        return column.key
+    if column.type == "JSON" and not (table.format == "xlsx" and column in numbers):
+        examples = f"SELECT arg_min({column.key}, rowid) AS cell FROM cells GROUP BY json_structure({column.key})"
+        structure = table.fetch(f"SELECT json_structure(to_json(list(cell))) -> 0 FROM ({examples})")[0][0]
+        signed = re.sub('"(UBIGINT|HUGEINT)"(?!:)', '"BIGINT"', structure).replace(':"NULL"', ':"JSON"')
+        with suppress(duckdb.Error):  # no struct can have an empty key, or two that differ only in letter case
+            table.fetch(f"DESCRIBE SELECT {(typed := f'from_json({column.key}, {literal(signed)})')} FROM cells")
+            return typed
+    return numbers.get(column, column.key)

@@ -31,12 +31,11 @@ def test_columns_and_exclude(command):
     np.testing.assert_array_equal(command.points(name, "--exclude", "x"), POINTS[:, 1:])
     np.testing.assert_array_equal(command.points(name, "--columns", "id")[:, 0], np.arange(1, 121))
     assert "no column is named 'z' among 'id', 'name', 'x', 'y'" in command.refuses(name, "--columns", "x,z")
-    assert "row 1 (line 2), column 'name'" in command.refuses(name, "--columns", "name")
 
 
 def test_a_nearly_empty_column_is_not_dropped(command):
     table = ["x,rare"] + [f"{i}.5," for i in range(50_000)] + ["1.5,7"]
-    assert "row 1 (line 2), column 'rare'" in command.refuses(save(table))
+    assert "Columns used: x, rare\n" in command.says(save(table))
 
 
 @pytest.mark.parametrize("kind", ["FLOAT[]", "FLOAT[32]", "DOUBLE[]"])
@@ -51,15 +50,24 @@ def test_embeddings_in_json_lines_and_back_from_csv(command):
     np.testing.assert_array_equal(command.points("labelled.csv"), EMBEDDINGS)
 
 
-@pytest.mark.parametrize("vector", [None, [], [1.0] * 31, [1.0] * 31 + [None], [1.0] * 31 + ["x"], "failed"])
+@pytest.mark.parametrize("vector", [[], [1.0] * 31, [1.0] * 31 + ["x"], "failed"])
 def test_a_bad_embedding_is_named(command, vector):
     name = save_embeddings(lambda records: records[41].update(vector=vector))
     assert "row 42 (line 42), column 'vector'" in command.refuses(name)
 
 
+def test_a_missing_embedding_or_part_of_one_is_a_gap(command):
+    def change(records):
+        records[3]["vector"] = records[41]["vector"][5] = None
+
+    expected = EMBEDDINGS.copy()
+    expected[3] = expected[41, 5] = np.nan
+    np.testing.assert_array_equal(command.points(save_embeddings(change)), expected)
+
+
 def test_bad_json_is_named(command):
     records = [json.dumps({"x": i + 0.5, "y": i % 9}) for i in range(30_000)]
-    assert "row 30001 (line 30002), column 'y'" in command.refuses(save([*records, "", '{"x":1,"y":"?"}'], "t.jsonl"))
+    assert "row 30001 (line 30002), column 'y'" in command.refuses(save([*records, "", '{"x":1,"y":"a"}'], "t.jsonl"))
     assert "line 3 " in command.refuses(save([*records[:2], '{"x":', *records[2:9]], "t.jsonl"))
     assert "line 3 " in command.refuses(save([*records[:2], "[1]", *records[2:9]], "t.jsonl"))
 
@@ -80,7 +88,7 @@ def test_npy(command, array):
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (np.array([[1, 2], [3, np.nan]]), "row 2, column 'column2'"),
+        (np.array([[1, 2], [np.nan, np.inf]]), "row 2, column 'column2'"),
         (np.zeros((2, 2, 2)), "shape (2, 2, 2)"),
         (np.array([{"pickled": 1}]), "not a complete NumPy array of numbers"),
     ],

@@ -74,6 +74,13 @@ def test_long_whole_numbers_in_csv_are_not_rounded(command, values):
     assert duckdb.sql("SELECT list(x) FROM 'out.parquet'").fetchall() == [(values,)]
 
 
+def test_json_gets_types_in_parquet(command):
+    given = [{"x": x, "n": 1, "text": "7", "flag": True, "more": {"tags": [1], "none": None}} for x in (0.5, 1)]
+    command.says(save(map(json.dumps, given), "in.jsonl"), "--output", "out.parquet")
+    types = [row[1] for row in duckdb.sql("DESCRIBE FROM 'out.parquet'").fetchall()[:5]]
+    assert types == ["DOUBLE", "BIGINT", "VARCHAR", "BOOLEAN", 'STRUCT(tags BIGINT[], "none" JSON)']
+
+
 def test_keys_that_differ_in_letter_case_are_different_columns(command):
     given = [{"t": t, "T": 2 * t + 0.25, "T_1": "a", "more": {"a": 1, "A": 2}, "": "b"} for t in (0.5, 1.5)]
     save(map(json.dumps, given), "in.jsonl")
@@ -121,7 +128,9 @@ def test_names_and_paths_stay_text(command):
         ("--output", "table.csv", "it is the input file"),
         ("--output", "link.csv", "it is the input file"),
         ("--output", "missing/out.csv", "No such file or directory"),
-        ("--output", "out.xlsx", "no known format"),
+        ("--output", "out.xlsx", "must end in one of .csv"),
+        ("--output", "out.geojson", "must end in one of .csv"),
+        ("--output", "out.csv.gz", "must end in one of .csv"),
         ("--plot", "missing/out.png", "No such file or directory"),
         ("--plot", "out.doc", ".png"),
     ],

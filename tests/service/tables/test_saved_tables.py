@@ -90,7 +90,7 @@ def test_totals_in_another_language_are_not_clustered(command):
     assert "line 122" in command.refuses(save([*CLEAN, f",Gesamt,{TOTALS}"]))
 
 
-@pytest.mark.parametrize("cell", ["", "n/a", "NaN", "inf", "#DIV/0!", "12..5", "about 3", '"1,5"'])
+@pytest.mark.parametrize("cell", ["inf", "-Infinity", "1e999", "12o", "12..5", "about 3", '"1,5"'])
 def test_a_bad_cell_is_named(command, cell):
     table = ["Title", *CLEAN[:3], "", '3,"two\nlines",1,2', ",,,", f"4,four,{cell},2", *CLEAN[5:]]
     assert "row 4 (line 9), column 'x'" in command.refuses(save(table))
@@ -103,7 +103,7 @@ def test_a_bad_cell_far_down_is_named(command):
 
 
 def test_a_bad_first_row_is_not_taken_for_a_header(command):
-    assert "row 1 (line 1), column 'column2'" in command.refuses(save(["1.5,n/a", "2.5,3", "4.5,1"]))
+    assert "row 1 (line 1), column 'column2'" in command.refuses(save(["1.5,inf", "2.5,3", "4.5,1"]))
 
 
 def test_a_bad_cell_in_a_single_column_is_named(command):
@@ -120,7 +120,6 @@ def test_a_bad_cell_in_a_single_column_is_named(command):
         ([*CLEAN[:70], '70,"open,1,2', *CLEAN[71:]], "line 71 has a quotation mark"),
         (["x,note", "1.5,a", '2.5,"open', "3.5,b", "4.5,c"], "line 3 has a quotation mark"),
         (["x,note", "1.5,a", '2.5,"open', "3.5,b", '4.5,"again', "5.5,c"], "line 3 has a quotation mark"),
-        ([*CLEAN[:70], "70,short,1"], "row 70 (line 71), column 'y'"),
         (CLEAN + CLEAN, "line 122"),
     ],
 )
