@@ -62,7 +62,7 @@ def progress_bar(first_stage: str) -> Iterator[Callable[[str, float], None]]:
 
 def show_rows(rows: Rows, *, geographic: bool) -> None:
     used = [title + KINDS[kind].format(width) for title, kind, width, _ in rows.used]
-    if geographic and len(rows.axes) == 2:
+    if geographic and len(rows.axes) == 2 and rows.axes != ["latitude", "longitude"]:
         used = [f"{rows.axes[0]} as latitude", f"{rows.axes[1]} as longitude"]
     say(f"Read {counted(len(rows.points), 'row')}.")
     for note in rows.notes:

@@ -109,8 +109,9 @@ class CellReader:
         is_listed = _is_text(column) and any(cell.startswith("[") for cell in self.table.sample(column))
         if not is_listed and not _LIST_TYPE.fullmatch(column.type):
             return 0
-        lists = f"SELECT TRY_CAST({column.key} AS DOUBLE[]) AS list FROM cells WHERE NOT {column.is_gap}"
-        counts = f"SELECT if(2 * list_count(list) > len(list), len(list), 0) FROM ({lists} LIMIT {SAMPLE_ROWS})"
+        head = f"FROM cells WHERE {column.key} IS NOT NULL LIMIT {SAMPLE_ROWS}"
+        lists = f"SELECT TRY_CAST({column.key} AS DOUBLE[]) AS list FROM ({head}) WHERE NOT {column.is_gap}"
+        counts = f"SELECT if(2 * list_count(list) > len(list), len(list), 0) FROM ({lists})"
         lengths = [length for (length,) in self.table.fetch(counts)]
         usual = max(set(lengths), key=lengths.count, default=0)
         return usual if 2 * lengths.count(usual) >= len(lengths) else 0

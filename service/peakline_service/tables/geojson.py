@@ -42,5 +42,5 @@ def _record(number: int, feature: Any) -> dict[str, Any]:
     record = dict.fromkeys(("latitude", "longitude"))
     record |= zip(("longitude", "latitude", "altitude"), position, strict=False)
     record |= {"id": feature["id"]} if "id" in feature else {}
-    properties = dict(feature.get("properties") or {})
+    properties = given if isinstance(given := feature.get("properties"), dict) else {}
     return record | {f"properties.{key}" if key in record else key: value for key, value in properties.items()}

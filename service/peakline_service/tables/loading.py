@@ -26,6 +26,7 @@ def load_table(path: Path, options: ReadOptions, scratch: Path) -> Table:
     try:
         if path.is_dir() or (not path.exists() and re.search(r"[*?[]", str(path))):
             return _load_parts(database, path, copy)
+        path.stat()  # a missing file is not one of an unknown format
         if not kind:
             raise FileError(f"no known format: the name must end in one of {', '.join(READ)}, then perhaps .gz or .zip")
         if kind == "parquet":

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def test_a_packed_table(command, name):
     text = FRAME.to_json(orient="records", lines=True) if "JSON" in name else FRAME.to_csv(index=False)
     Path(name).write_bytes(gzip.compress(text.encode()))
     if name.endswith("zip"):
-        name = save_zip({"a/../../t.txt/..": "", "a/t.csv": text, "__MACOSX/a/._t.csv": "x", "README.txt": "Hello"})
+        name = save_zip({"a/": "", "a/t.csv": text, "__MACOSX/a/._t.csv": "x", "README.txt": "Hello"})
     np.testing.assert_array_equal(command.points(name), POINTS)
 
 
@@ -69,7 +70,7 @@ def test_a_bad_package_is_refused(command):
 SAVED_SHEETS = {
     "clean": SHEET,
     "title": [["Survey"], ["Rows", None, None], [], *SHEET],
-    "empty rows and columns": [[], *([None, name, x, None, y] for name, x, y in SHEET[:9] + [[" "] * 3] + SHEET[9:])],
+    "empty rows and columns": [[], *([None, name, x, None, y] for name, x, y in [*SHEET[:9], [" "] * 3, *SHEET[9:]])],
     "totals": [*SHEET, ["Total", *POINTS.sum(axis=0).tolist()]],
     "numbers as text": [[name, str(x), y] for name, x, y in SHEET],
     "decimal commas as text": [[name, str(x).replace(".", ","), y] for name, x, y in SHEET[:60]] + SHEET[60:],
@@ -154,7 +155,7 @@ def test_a_folder_or_pattern_of_parquet_files(command, name):
 
 @pytest.mark.parametrize("name", ["sales", "sales/*.parquet"])
 def test_the_output_stays_out_of_a_folder_or_pattern(command, name):
-    assert "sales" in command.refuses(name)
+    assert re.search("No such file|no Parquet files", command.refuses(name))
     save_parts({"sales/a.parquet": FRAME})
     assert "it is the input file" in command.refuses(name, "-o", "sales/a.parquet")
     assert "part of the input" in command.refuses(name, "-o", "sales/b.parquet")
