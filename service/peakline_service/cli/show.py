@@ -30,8 +30,8 @@ TREATMENTS = {
     "unchanged": "Unchanged",
     "scaled": "Scaled",
     "logarithm": "On a logarithmic scale",
-    "one_hot": "As categories",
-    "ignored": "Ignored, as constant or empty",
+    "one_hot": "Compared as equal or not",
+    "ignored": "Ignored, as constant, empty or unrelated",
 }
 
 
@@ -96,17 +96,18 @@ def show_clusters(result: Result, axes: list[str], *, geographic: bool) -> None:
 def _show_treatments(columns: list[Column], axes: list[str]) -> None:
     """What the engine did to each column. The parts of a vector are told as one."""
     for treatment, heading in TREATMENTS.items():
-        told: dict[str, Column] = {}
+        told: dict[str, list[Column]] = {}
         for axis, column in zip(axes, columns, strict=False):  # an older release's result has no columns
             if column.treatment == treatment:
-                told.setdefault(re.sub(r"\[\d+\]$", "", axis), column)
+                told.setdefault(re.sub(r"\[\d+\]$", "", axis), []).append(column)
         if told:
-            say(f"{heading}: {_listed([name + _remarks(column) for name, column in told.items()])}")
+            say(f"{heading}: {_listed([name + _remarks(parts) for name, parts in told.items()])}")
 
 
-def _remarks(column: Column) -> str:
-    remarks = [f"weight {column.weight:.2g}"] * (column.weight != 1 and column.treatment != "ignored")
-    remarks += [counted(column.missing, "gap")] * bool(column.missing) + ["unrounded"] * column.unrounded
+def _remarks(parts: list[Column]) -> str:
+    share, gaps = sum(part.weight for part in parts), sum(part.missing for part in parts)
+    remarks = [f"{share:.0%} of the spread"] * bool(share) + [counted(gaps, "gap")] * bool(gaps)
+    remarks += ["unrounded"] * any(part.unrounded for part in parts)
     return f" ({', '.join(remarks)})" if remarks else ""
 
 

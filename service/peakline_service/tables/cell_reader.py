@@ -20,7 +20,6 @@ _DAY = rf"\d\d?[-/]\d\d?[-/]|\d\d?\.\d\d?\.(?=\d{{4}})|\d\d\.\d\d\.|\d\d?[-. ]+{
 _ANY_DATE = re.compile(rf"{_YEAR_FIRST}|([a-z]+,? )?({_DAY})\d\d(\d\d)?([T, ].*)?", re.I)
 # Fewer than stand for a missing number: "none" or "-" can be a category. They are pandas's, and a spreadsheet's errors.
 _NO_CATEGORY = r"|#?N/?A|n/a|<NA>|NULL|null|None|-?(NaN|nan|1\.#IND|1\.#QNAN)|#N/A N/A|#[A-Z/0]+[!?]"
-_PADDING = "' \t\n\u00a0'"
 
 
 class CellReader:
@@ -39,7 +38,7 @@ class CellReader:
         """Rows x numbers, with NaN for a gap and infinity for a bad cell. Times are in µs, and categories numbered."""
         if column not in self._values:
             if self.kind(column) == "category":
-                texts = self.table.database.execute(f"SELECT {self.expression(column)} FROM cells").to_arrow_table()[0]
+                texts = self.table.database.sql(f"SELECT {self.expression(column)} FROM cells").to_arrow_table()[0]
                 self.texts[column] = texts.combine_chunks().dictionary_encode()
                 values = self.texts[column].indices.to_numpy(zero_copy_only=False).astype(float)
             else:
@@ -53,7 +52,7 @@ class CellReader:
 
     def expression(self, column: Column) -> str:
         """SQL for a cell's value, with NULL for anything else."""
-        precision, text = "FLOAT" if column.type.startswith("FLOAT") else "DOUBLE", f"trim({column.text}, {_PADDING})"
+        precision, text = "FLOAT" if column.type.startswith("FLOAT") else "DOUBLE", _trimmed(column)
         match self.kind(column):
             case "vector":
                 return f"TRY_CAST({column.key} AS {precision}[])"
@@ -63,7 +62,7 @@ class CellReader:
                 time = f"TRY_CAST({text} AS TIMESTAMPTZ)"
                 return f"if(regexp_full_match({text}, {literal(_YEAR_FIRST)}), epoch_us({time}), NULL)::DOUBLE"
             case "category":
-                return f"if(regexp_full_match({text}, {literal(_NO_CATEGORY)}), NULL, {text})"
+                return _category(column)
         if not _is_text(column):
             return f"TRY_CAST({column.key} AS {precision})"
         mark = self.decimal or self._numbers_in_text.get(column) or self._file_mark
@@ -98,11 +97,12 @@ class CellReader:
     def _kind(self, column: Column) -> Kind:
         if self.list_length(column) or self.is_numeric(column):
             return "vector" if self.list_length(column) else "number"
-        sample = self.table.sample(column)
-        if sample and 2 * sum(bool(_ANY_DATE.fullmatch(cell)) for cell in sample) >= len(sample):
+        if not (sample := self.table.sample(column)):  # yet "none" can be a category
+            return "category" if self.table.has(f"{_category(column)} SIMILAR TO '[a-zA-Z]+'") else "number"
+        if 2 * sum(bool(_ANY_DATE.fullmatch(cell)) for cell in sample) >= len(sample):
             return "time"
-        other = f"NOT {column.is_gap} AND lower(trim({column.text}, {_PADDING})) NOT IN ('true', 'false')"
-        return "category" if self.table.has(other) else "flag" if sample else "number"
+        other = f"NOT {column.is_gap} AND lower({_trimmed(column)}) NOT IN ('true', 'false')"
+        return "category" if self.table.has(other) else "flag"
 
     def _list_length(self, column: Column) -> int:
         """How many numbers the cells hold, if most are lists of one length. Otherwise 0."""
@@ -139,6 +139,14 @@ class CellReader:
     def _file_mark(self) -> str | None:
         marks = set(self._numbers_in_text.values()) - {None}
         return marks.pop() if len(marks) == 1 else None
+
+
+def _trimmed(column: Column) -> str:
+    return f"trim({column.text}, ' \t\n\u00a0')"
+
+
+def _category(column: Column) -> str:
+    return f"if(regexp_full_match({_trimmed(column)}, {literal(_NO_CATEGORY)}), NULL, {_trimmed(column)})"
 
 
 def _is_text(column: Column) -> bool:

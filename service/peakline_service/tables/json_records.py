@@ -24,8 +24,10 @@ def load_json(database: duckdb.DuckDBPyConnection, text: Path) -> Table:
     except duckdb.Error:
         _name_broken_record(text)
         raise
-    if len({keyed for keyed, _ in shapes}) > 1 and next(_filled_lines(text))[1].startswith("{"):
-        _name_broken_record(text)
+    if len({keyed for keyed, _ in shapes}) > 1:
+        if next(_filled_lines(text))[1].startswith("{"):
+            _name_broken_record(text)
+        raise FileError("some of its records are JSON objects, and some are not")
     table = load_records(database, text, {key: key for _, keys in shapes for key in keys})
 
     def line_of(record: int) -> int | None:

@@ -15,7 +15,8 @@ SAMPLE_CELLS = 20_000
 SAMPLE_ROWS = 200  # however wide the table is
 
 # What stands where a number, a flag or a time should be. The pattern is valid both in Python and in DuckDB.
-GAP = "(?i)[\\s\u00a0]*([-\u2013\u2014?.]*|#?n/?a|<na>|[-+]?nan|nat|null|none|missing|\\\\n|#.*[!?])[\\s\u00a0]*"
+_MARKERS = "[-\u2013\u2014?.]*" + r"|#?n/?a|<na>|[-+]?nan|nat|null|none|missing|\\n|#.*[!?]|-?1\.#(ind|qnan)"
+GAP = f"(?i)[\\s\u00a0]*({_MARKERS})[\\s\u00a0]*"
 _is_gap = re.compile(GAP).fullmatch
 
 

@@ -70,6 +70,7 @@ def test_bad_json_is_named(command):
     assert "row 30001 (line 30002), column 'y'" in command.refuses(save([*records, "", '{"x":1,"y":"a"}'], "t.jsonl"))
     assert "line 3 " in command.refuses(save([*records[:2], '{"x":', *records[2:9]], "t.jsonl"))
     assert "line 3 " in command.refuses(save([*records[:2], "[1]", *records[2:9]], "t.jsonl"))
+    assert "some are not" in command.refuses(save(['[{"x": 1}, [2]]'], "t.json"))
 
 
 def test_json_lines_of_bare_lists(command):

@@ -35,7 +35,7 @@ def test_a_missing_number_is_a_gap_unless_refused(command, cell):
 def test_gaps_are_counted(command):
     said = command.says(save([*lines(), "121,short", "122,half,2000,"]))
     assert re.search(r"2 rows had gaps; too few cells made noise of [12]\.", said)
-    assert "x (1 gap), y (2 gaps)" in said
+    assert re.search(r"x \(\d+% of the spread, 1 gap\), y \(\d+% of the spread, 2 gaps\)", said)
 
 
 def test_gaps_in_an_array_or_among_categories_can_be_refused(command):
@@ -118,7 +118,7 @@ def test_centres_are_shown_as_given_and_text_stays_text(command):
     name = save(["kind,day,x", *["[bold]$\\a{$\x1b,2024-01-02,"] * 30, *[" b ,2020-05-06,1.5"] * 20])
     said = command.says(name, "--columns", "kind,day,x", "--n-clusters", "2")
     assert centres(said) == [["[bold]$\\a{$\\x1b", "2024-01-02", "(gap)"], ["b", "2020-05-06", "1.5"]]
-    assert "As categories: kind" in said
+    assert "Compared as equal or not: kind" in said
     command.says(name, "--columns", "kind,day", "--plot", "picture.svg")
     assert "[bold]$\\a{$" in Path("picture.svg").read_text()
 
