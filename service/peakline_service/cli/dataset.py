@@ -11,6 +11,7 @@ import typer
 from peakline_client import Client, InvalidArgument
 from peakline_client.dataset_calls import DEFAULT_PRODUCER
 from peakline_service.cli.options import File, reading_options
+from peakline_service.cli.points import as_points
 from peakline_service.cli.show import counted, progress_bar, say, show_table
 from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, rows_like
 from peakline_service.tables.columns import find_column
@@ -59,14 +60,11 @@ def append(
     """Add the rows of a file."""
     reading = replace(reading, ids=ids)
     known_names = client.describe_dataset(dataset).column_names
-    with (
-        rows_like(known_names, file, reading, geographic=geographic) as (rows, points, names),
-        progress_bar("appending"),
-    ):
+    with rows_like(known_names, file, reading, geographic=geographic) as (rows, names), progress_bar("appending"):
         send = partial(
             client.append,
             dataset,
-            points,
+            as_points(rows),
             producer=producer,
             offset=offset,
             sample_weight=rows.weights,

@@ -11,6 +11,7 @@ import typer
 from peakline_client import Client, Job, Result
 from peakline_service.cli.options import File, clustering_options, reading_options, recut_options
 from peakline_service.cli.output import check_holds, result_columns, write_output
+from peakline_service.cli.points import as_points
 from peakline_service.cli.show import counted, progress_bar, say, show_changes, show_clusters, show_table
 from peakline_service.cli.stored import TimeToLive, command_group, connected, moment, rows_like
 from peakline_service.tables.destination import check_destinations
@@ -100,9 +101,9 @@ def assign(
     fitted = client.describe_job(job)
     geographic = fitted.options.get("metric") == "haversine"
     reading = replace(reading, refuse_gaps=fitted.options.get("missing") == "refuse")
-    with rows_like(fitted.column_names, file, reading, geographic=geographic) as (rows, points, names):
+    with rows_like(fitted.column_names, file, reading, geographic=geographic) as (rows, names):
         check_holds(output, rows)
-        found = client.assign(job, points, level=level, column_names=names)
+        found = client.assign(job, as_points(rows), level=level, column_names=names)
         labels, firsts, groups = np.unique(found.labels, return_index=True, return_inverse=True)
         table = {"Label": labels}
         columns = {"label": found.labels, "noise": found.noise, "confidence": found.confidence}

@@ -16,7 +16,6 @@ from peakline_client.clients import DEFAULT_ADDRESS
 from peakline_client.coordinates import has_longitude_first
 from peakline_service.cli.connection import Connection, connection_options
 from peakline_service.cli.options import Command
-from peakline_service.cli.points import as_points
 from peakline_service.cli.show import reported_errors, show_rows
 from peakline_service.cli.signals import unwinding_on_signals
 from peakline_service.tables.formats import ReadOptions
@@ -45,15 +44,15 @@ def command_group(description: str) -> typer.Typer:
 @contextmanager
 def rows_like(
     known_names: Sequence[str], file: Path, reading: ReadOptions, *, geographic: bool
-) -> Iterator[tuple[Rows, Any, Sequence[str]]]:
-    """A file's rows, also as the client takes them, and any new names. A dataset's columns are found by name."""
+) -> Iterator[tuple[Rows, Sequence[str]]]:
+    """A file's rows and its columns' names, if it has any. Columns that a dataset already has are found by name."""
     by_name = known_names and not reading.columns
     # Columns found by name keep the dataset's order, even if that has longitude first.
     reading = replace(reading, axes=known_names) if by_name else replace(reading, geographic=geographic)
     with read_rows(file, reading) as rows:
         show_rows(rows, geographic=geographic and not has_longitude_first(known_names))
         unnamed = all(re.fullmatch(r"column\d+", column.title) for column in rows.used)
-        yield rows, as_points(rows, reading.axes), [] if by_name or unnamed else rows.axes
+        yield rows, [] if by_name or unnamed else rows.axes
 
 
 def moment(time: datetime | None) -> str:
