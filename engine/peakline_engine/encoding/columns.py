@@ -22,6 +22,7 @@ _VECTOR_WORTH = 8  # the most columns that a vector counts for
 _LEAST_BORNE_OUT = 0.05
 _CATEGORIES_LEAD = 2  # with this much more evidence than the numbers, they make the groups
 _STRAY_FLAGS = 1 / 8  # of the columns; so few are the dim pixels of an image
+_SCORE_ROOM = 2  # a score's steps may be this much wider than a category's, and still not part the rows
 _FEWEST_IDS = 8
 
 
@@ -148,6 +149,9 @@ def _weighed(
     share = shares.repeat(np.diff(starts))
     # A column that holds groups by itself needs no other to bear it out.
     stretch = stretch * np.where(weighed, factor(np.maximum(share, found.clumpiness)) * np.sqrt(found.known), 1)
+    if (scores := weighed & (found.step > 0)).any() and np.count_nonzero(measured := numbers & ~scores) > 1:
+        widest = _SCORE_ROOM * widest_step(filled[:, measured] * stretch[measured], runner) or np.inf
+        stretch[scores] = np.minimum(stretch[scores], widest / found.step[scores])
     if not coded.any():
         return stretch, False
     if shares @ coded[starts[:-1]] > np.count_nonzero(numbers) + _CATEGORIES_LEAD:

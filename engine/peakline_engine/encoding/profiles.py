@@ -11,6 +11,7 @@ _TRIMMED = 0.03  # of the distinct values at either end, so that a repeated -999
 _WILD = 6.0  # how many times the range of the other values a wild cell lies beyond them
 _FEWEST_VALUES = 32  # for telling the shape of a column
 _FINE_STEP = 4
+_COMMON, _NEARLY_ALL, _MOST_SCORES = 0.02, 0.8, 12
 _TAIL_GROWTH = 10.0  # of both the values and their spacing, from the lowest quarter to the highest
 
 
@@ -24,11 +25,12 @@ class Profiles(NamedTuple):
     extent: np.ndarray  # the length that the values fill
     clumpiness: np.ndarray  # from 0 for one smooth cloud to 1 for tight groups
     knee: np.ndarray  # where a long tail begins, or 0
+    step: np.ndarray  # the widest between a few values that nearly all cells have, such as scores; or 0
     is_flag: np.ndarray  # whether it has no other value than 0 and 1
 
 
 def profiles_of(sample: np.ndarray, shapes: bool = True) -> Profiles:
-    """Without `shapes`, there is no clumpiness and no knee."""
+    """Without `shapes`, there is no clumpiness, knee or step."""
     ascending = np.array(sample.T, np.float64, order="C")
     ascending.sort()
     *measures, is_flag = _profiles(ascending, shapes)
@@ -37,7 +39,7 @@ def profiles_of(sample: np.ndarray, shapes: bool = True) -> Profiles:
 
 @kernel
 def _profiles(ascending: np.ndarray, shapes: bool) -> np.ndarray:
-    measures, room = np.zeros((8, len(ascending))), np.empty(ascending.shape[1])
+    measures, room = np.zeros((9, len(ascending))), np.empty(ascending.shape[1])
     gaps, places = np.empty(ascending.shape[1]), np.empty(ascending.shape[1], np.int32)
     for column in range(len(ascending)):
         cells = ascending[column, : np.searchsorted(ascending[column], np.inf)]  # gaps come last
@@ -52,7 +54,8 @@ def _profiles(ascending: np.ndarray, shapes: bool) -> np.ndarray:
         if shapes and count >= _FEWEST_VALUES:
             clumpiness, knee = _clumpiness(values[trimmed : count - trimmed]), _knee(cells)
         is_flag = 1.0 if count <= 2 and not (values * (values - 1 / 4)).any() else 0.0
-        measures[:, column] = low, high, deviation, len(cells) / len(room), extent, clumpiness, knee, is_flag
+        step = _step(cells) if shapes else 0.0
+        measures[:, column] = low, high, deviation, len(cells) / len(room), extent, clumpiness, knee, step, is_flag
     return measures
 
 
@@ -100,6 +103,19 @@ def _log_spacing(values: np.ndarray, step: int) -> float:
     for start in starts:
         total += np.log((values[start + step] - values[start]) / step)
     return total / len(starts) + 1 / (2 * step)
+
+
+@kernel
+def _step(ascending: np.ndarray) -> float:
+    start, common, covered, last, widest = 0, 0, 0, 0.0, 0.0
+    for stop in range(1, len(ascending) + 1):
+        if stop < len(ascending) and ascending[stop] == ascending[start]:
+            continue
+        if stop - start >= _COMMON * len(ascending):
+            widest = max(widest, ascending[start] - last) if common else 0.0
+            common, covered, last = common + 1, covered + stop - start, ascending[start]
+        start = stop
+    return widest if common <= _MOST_SCORES and covered > _NEARLY_ALL * len(ascending) else 0.0
 
 
 @kernel

@@ -11,6 +11,7 @@ from peakline_engine.runtime.runner import Runner
 
 _DROWNING = 20  # how many times as wide as another a column is when it drowns it
 _SURELY_DROWNING = 200
+_DROWNING_IN_A_TABLE = 10  # of more columns than coordinates have, and fewer than features
 _CLUMPY = 0.3
 MOST_COORDINATES = 3
 _MOST_SINGLED_OUT = 32  # among more columns, one narrow one says nothing of units
@@ -29,7 +30,8 @@ def in_mixed_units(extents: np.ndarray, clumpiness: np.ndarray, *, likely_coordi
     if count <= MOST_COORDINATES and (likely_coordinates or (clumpy[-1] and not clumpy[0])):
         return widest / _SURELY_DROWNING > narrow  # such as clusters along a road
     singled_out = extents[clumpy].min(initial=narrow) if count <= _MOST_SINGLED_OUT else narrow
-    return widest / _DROWNING > singled_out
+    is_table = MOST_COORDINATES < count <= _MOST_SINGLED_OUT and not likely_coordinates
+    return widest / (_DROWNING_IN_A_TABLE if is_table else _DROWNING) > singled_out
 
 
 def ranges(space: Space, runner: Runner, fences: Profiles | None = None) -> tuple[np.ndarray, np.ndarray]:

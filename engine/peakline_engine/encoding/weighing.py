@@ -9,7 +9,7 @@ from peakline_engine.prepare.distinct import distinct_points
 from peakline_engine.runtime.runner import Runner
 
 _QUERIES, _NEIGHBOURS = 384, 10
-_FLOOR = 0.1  # of a column's variance, which it keeps even if nothing bears it out
+_FLOOR = 0.3  # of a column's variance, which it keeps even if nothing bears it out
 _NEAR, _FAR, _SLACK_QUERIES = 5, 30, 128
 _SHARE_OF_SLACK = 0.5
 

@@ -45,6 +45,12 @@ def test_a_column_that_holds_groups_counts_among_related_ones_that_do_not(client
     assert adjusted_rand_score(TRUTH, result.labels) > 0.9
 
 
+def test_a_score_does_not_split_groups_in_a_mixed_table(client):
+    sizes = (10 * TRUTH[:, None] + normal(900, 3)) * [1, 50, 2000]
+    stars = np.random.default_rng(1).choice([1, 3, 5], 900)
+    assert same_partition(client.cluster(np.column_stack([sizes, stars])).labels, TRUTH)
+
+
 @pytest.mark.parametrize("columns", [1, 2, 5])
 def test_long_tails_are_tamed(client, columns):
     cloud = client.cluster(np.exp(4 + 1.5 * normal(2000, columns)))

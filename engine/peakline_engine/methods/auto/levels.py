@@ -19,7 +19,8 @@ _LASTING = 2.0  # the gap of a cut that lasts over many resolutions
 _SPACING = 1.4  # the least ratio between two levels' counts
 _NEARLY_AS_GOOD = 0.1  # under the default's silhouette
 _DIP = 0.85  # the share of its silhouette that a peak must drop to
-_FEWEST_STRIPS, _FAR_BETTER = 3, 0.45
+# How many times as many clusters the default has, and how much worse its silhouette is, when they are only texture:
+_TEXTURE_OF_SHAPES, _TEXTURE_OF_TABLES = (3, 0.45), (_SPACING, 0.2)
 
 
 class View(NamedTuple):
@@ -65,7 +66,7 @@ def choose_levels(space: Space, view: View, noise: np.ndarray, runner: Runner) -
         bars[themes] = view.themes_bar
     if own > 1:
         tried = _try_cuts(space, tree, cuts, own, finest, runner)
-        own = own if tight.any() else _whole_things(tried, own)
+        own = own if tight.any() else _whole_things(tried, own, space.columns)
         bars.setdefault(own, cuts.bar_for(own))
         for count in _supported(tried, own):
             if len(bars) < MOST_LEVELS and all(tried.differ(count, other) for other in bars):
@@ -86,10 +87,14 @@ def _try_cuts(space: Space, tree: Tree, cuts: Cuts, own: int, finest: int, runne
     return _Tried(counts, scores[0], scores[1], lasting)
 
 
-def _whole_things(tried: _Tried, own: int) -> int:
-    """The default count. Strips that lie closer than they are long, like a scan's lines, are one thing's texture."""
-    whole = tried.silhouettes * (tried.counts * _FEWEST_STRIPS <= own) * (tried.effective_counts >= _SPACING)
-    texture = whole.max() > max(PLAIN_SILHOUETTE, tried.silhouettes[tried.place(own)] + _FAR_BETTER)
+def _whole_things(tried: _Tried, own: int, columns: int) -> int:
+    """The default count. Strips that lie closer than they are long, like a scan's lines, are one thing's texture.
+
+    In up to three columns they may be shapes in their own right, so it takes more.
+    """
+    fewest_strips, far_better = _TEXTURE_OF_SHAPES if columns <= 3 else _TEXTURE_OF_TABLES
+    whole = tried.silhouettes * (tried.counts * fewest_strips <= own) * (tried.effective_counts >= _SPACING)
+    texture = whole.max() > max(PLAIN_SILHOUETTE, tried.silhouettes[tried.place(own)] + far_better)
     return int(tried.counts[whole.argmax()]) if texture else own
 
 
