@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from datetime import date, datetime
 
 import ml_dtypes
 import numpy as np
@@ -87,6 +88,7 @@ def test_a_later_fit_follows_one_that_saw_other_categories():
 def test_without_pyarrow_the_client_sends_numbers_and_says_what_else_needs(server):
     script = f"""
 import sys
+from datetime import date, datetime
 sys.modules["pyarrow"] = None
 import numpy, pandas, peakline_client
 table = pandas.DataFrame({{"x": [0, 1, None, 50, 51, 52], "y": [0, 1, 0, 50, 51, 50], "kind": list("aaabbb")}})
@@ -96,3 +98,26 @@ with peakline_client.Client("{server.address}") as client:
 """
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert ran.stdout == "1\n" and "needs pyarrow" in ran.stderr
+
+
+def test_a_run_of_rows_may_lack_their_vectors(client):
+    vectors = list(np.random.default_rng(0).normal(size=(900, 384)) + KIND[:, None])
+    table = pd.DataFrame({"v": [None] * 400 + vectors[400:], "plan": TABLE["plan"]})
+    fitted = Peakline().fit(table)
+    assert np.array_equal(client.cluster(table).labels, fitted.result_.labels)
+    assert client.cluster([table[400:], table[:400]]).unplaced_rows == client.cluster(table["v"]).unplaced_rows == 400
+    assert fitted.predict(table[:2]).tolist() == [-1, -1]
+
+
+def test_an_index_that_came_into_arrow_is_no_column(client):
+    for table in TABLE[KIND > 0], TABLE[KIND > 0][["age", "spend"]]:
+        for result in client.cluster(pa.Table.from_pandas(table)), Peakline().fit(pa.Table.from_pandas(table)).result_:
+            assert [column.name for column in result.columns] == list(table)
+
+
+def test_periods_bins_and_dates_among_times_are_kept_whole(client):
+    moments = [date(2024, 3, 1)] + [datetime(2024, 3, 1, 18, 30)] * 3
+    months = pd.PeriodIndex(["2024-05"] * 4, freq="M")
+    table = pd.DataFrame({"at": pd.Series(moments, dtype=object), "month": months, "bin": pd.cut([1] * 4, [0, 5])})
+    for result in client.cluster(table, n_clusters=2), Peakline(n_clusters=2).fit(table).result_:
+        assert result.centres[0].tolist() == [np.datetime64("2024-03-01T18:30"), np.datetime64("2024-05-01"), "(0, 5]"]

@@ -1,6 +1,7 @@
 """Data frames. One of plain numbers becomes an array; any other travels as Arrow, and so needs pyarrow."""
 
 from dataclasses import dataclass
+from datetime import date, datetime, time
 from numbers import Number
 from typing import Any
 
@@ -55,6 +56,13 @@ def is_frame(points: Any) -> bool:
     return hasattr(points, "columns") and hasattr(points, "shape")
 
 
+def without_index(points: Any) -> Any:
+    """An Arrow table that was made from a pandas frame may hold its index."""
+    if not _is_arrow(points):
+        return points
+    return points.drop_columns([name for name in points.schema.names if name.startswith("__index_level_")])
+
+
 def names_of(frame: Any) -> list[Any]:
     return list(frame.schema.names if _is_arrow(frame) else frame.columns)
 
@@ -92,20 +100,37 @@ def as_arrow(frame: Any) -> ArrowRows:
 
     columns, width = [], 0
     for name, values in columns_of(frame):
-        if getattr(values, "dtype", None) == np.dtype(object):  # Arrow has no bfloat16
-            values = values.map(lambda cell: cell.astype("f4") if getattr(cell, "dtype", 0) == "bfloat16" else cell)
         try:
             is_pandas = hasattr(values, "iloc")
-            column = pa.array(values, from_pandas=True) if is_pandas else values
+            column = pa.array(_plain(values), from_pandas=True) if is_pandas else values
             column = pa.chunked_array([column] if isinstance(column, pa.Array) else column)
             if pa.types.is_dictionary(column.type) or pa.types.is_string_view(column.type):
                 column = _plain_text(column)
         except (pa.ArrowException, OverflowError) as error:
             raise InvalidArgument("NOT_A_TABLE", f"Column {name!r} is not all of one type: {error}.") from None
-        width += (pc.max(pc.list_value_length(column)).as_py() or 1) if _is_list(column) else 1
+        least, most = pc.min_max(pc.list_value_length(column)).as_py().values() if _is_list(column) else (None, 1)
+        if least and least == most:  # so that a slice in which every vector is missing still has their length
+            column = column.cast(pa.list_(column.type.value_type, most))
+        width += most or 1
         columns.append(column)
     table = pa.table(columns, [name if isinstance(name, str) else "" for name in names_of(frame)])
     return ArrowRows(table, len(table) * width)
+
+
+def _plain(values: Any) -> Any:
+    """A pandas column in a type that Arrow keeps whole. The estimator does likewise, but cannot import this."""
+    if values.dtype == object:
+        return values.map(_plain_cell)
+    if hasattr(values.dtype, "freq"):
+        return values.dt.to_timestamp()
+    is_binned = hasattr(getattr(values.dtype, "categories", None), "closed")
+    return values.cat.rename_categories(str) if is_binned else values
+
+
+def _plain_cell(cell: Any) -> Any:
+    if type(cell) is date:  # or Arrow would drop the time of day from later cells
+        return datetime.combine(cell, time())
+    return cell.astype("f4") if getattr(cell, "dtype", None) == "bfloat16" else cell
 
 
 def _plain_text(column: Any) -> Any:

@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peakline_client.errors import InvalidArgument
-from peakline_client.frames import ArrowRows, as_arrow, columns_of, holds_numbers, is_frame, names_of, with_gaps_as_nan
+from peakline_client.frames import (
+    ArrowRows,
+    as_arrow,
+    columns_of,
+    holds_numbers,
+    is_frame,
+    names_of,
+    with_gaps_as_nan,
+    without_index,
+)
 
 Points = ArrayLike | Iterable[ArrayLike] | AsyncIterable[ArrayLike]
 Rows = np.ndarray | ArrowRows
@@ -86,8 +95,9 @@ def as_table(points: Any) -> Rows:
     """`points` as a two-dimensional array of numbers, or else as Arrow. An array is not copied."""
     if isinstance(points, ArrowRows):
         return points
-    if hasattr(points, "to_frame") and not is_frame(points) and np.ndim(next(iter(points), 0)):
+    if hasattr(points, "to_frame") and not is_frame(points) and np.ndim(next(filter(_is_given, points), 0)):
         points = points.to_frame()  # a column of vectors
+    points = without_index(points)
     if is_frame(points) and (columns := _unless_uniform(points)):
         if not all(holds_numbers(values) for _, values in columns):
             return as_arrow(points)
@@ -118,7 +128,7 @@ def _unless_uniform(frame: Any) -> list[tuple[Any, Any]]:
 
 def _column_names_of(points: Any) -> list[str]:
     """A data frame's names, unless they are only numbers."""
-    names = names_of(points) if is_frame(points) else []
+    names = names_of(without_index(points)) if is_frame(points) else []
     return names if all(isinstance(name, str) for name in names) else []
 
 
@@ -218,6 +228,10 @@ def _require_exact(values: Iterable[Any]) -> None:
                 "float64 cannot hold one of the integers exactly. Subtract an offset, such as the column's minimum, "
                 "or accept the rounding with astype(float).",
             )
+
+
+def _is_given(cell: Any) -> bool:
+    return cell is not None and cell is not np.nan
 
 
 def _is_list(value: Any) -> bool:

@@ -159,7 +159,9 @@ class Peakline(ClusterMixin, BaseEstimator):
         return np.where(noise, -1, labels)
 
     def _table(self, X: Any, *, reset: bool = True, copy: bool = False) -> Table:
-        if hasattr(X, "to_frame") and np.ndim(next(iter(X), 0)):  # a column of vectors
+        if hasattr(X, "to_frame") and np.ndim(
+            next((cell for cell in X if cell is not None and cell is not np.nan), 0)
+        ):  # a column of vectors
             X = X.to_frame()
         if _needs_arrow(X):
             from peakline_engine.encoding.arrow import from_frame
@@ -167,6 +169,8 @@ class Peakline(ClusterMixin, BaseEstimator):
             return from_frame(validate_data(self, X, reset=reset, skip_check_array=True))
         if str(getattr(X, "dtype", "")).endswith("bfloat16"):
             X = X.float() if hasattr(X, "float") else X.astype(np.float32)
+        if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+            raise InvalidInput("NOT_A_TABLE", f"the array holds {X.dtype}: pass times as a column of a data frame")
         if np.ma.is_masked(X):
             X = X.astype(np.float64).filled(np.nan)
         rows = validate_data(self, X, reset=reset, copy=copy, **_TABLE)

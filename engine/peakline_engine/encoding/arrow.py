@@ -1,6 +1,8 @@
 """Arrow tables, and through them data frames, as the engine's `Table`."""
 
+from datetime import date, datetime, time
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -20,17 +22,32 @@ def from_frame(frame: Any) -> Table:
         return from_arrow(pa.table(frame))
     columns = []
     for name, values in frame.items():
-        if values.dtype == object:  # Arrow has no bfloat16
-            values = values.map(lambda cell: cell.astype("f4") if getattr(cell, "dtype", 0) == "bfloat16" else cell)
         try:
-            columns.append(pa.array(values, from_pandas=True))
+            columns.append(pa.array(_plain(values), from_pandas=True))
         except (pa.ArrowException, OverflowError) as error:
             raise InvalidInput("NOT_A_TABLE", f"column {name!r} is not all of one type: {error}") from None
     return from_arrow(pa.table(columns, list(map(str, frame.columns))))
 
 
+def _plain(values: Any) -> Any:
+    """A pandas column in a type that Arrow keeps whole."""
+    if values.dtype == object:
+        return values.map(_plain_cell)
+    if hasattr(values.dtype, "freq"):
+        return values.dt.to_timestamp()
+    is_binned = hasattr(getattr(values.dtype, "categories", None), "closed")
+    return values.cat.rename_categories(str) if is_binned else values
+
+
+def _plain_cell(cell: Any) -> Any:
+    if type(cell) is date:  # or Arrow would drop the time of day from later cells
+        return datetime.combine(cell, time())
+    return cell.astype("f4") if getattr(cell, "dtype", None) == "bfloat16" else cell
+
+
 def from_arrow(table: pa.Table, most_values: float = np.inf) -> Table:
     """`most_values` bounds the result, since gaps take next to no room in Arrow."""
+    table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
     titles = [f"column {name!r}" if name else f"column {place}" for place, name in enumerate(table.column_names)]
     for title, column in zip(titles, table.columns, strict=True):
         require_usable(title, column.type)
@@ -45,6 +62,8 @@ def from_arrow(table: pa.Table, most_values: float = np.inf) -> Table:
     names, categories = [], {}
     for name, title, column, width in zip(table.column_names, titles, table.columns, widths, strict=True):
         cells = rows[:, len(kinds) : len(kinds) + width]
+        if _is_list(column.type) and width == 1 and column.null_count == len(column):
+            column = pa.chunked_array([pa.nulls(len(column))])
         if _is_list(column.type):
             cells[:] = np.nan
             cells[column.is_valid().to_numpy()] = _numbers(title, pc.list_flatten(column)).reshape(-1, width)
@@ -93,10 +112,9 @@ def _width(title: str, column: pa.ChunkedArray) -> int:
         least = most = column.type.list_size
     else:
         least, most = pc.min_max(pc.list_value_length(column)).as_py().values()
-    if not least or least != most:
-        lengths = "no vector" if least is None else f"vectors of {least} to {most} numbers"
-        raise InvalidInput("NOT_A_TABLE", f"{title} holds {lengths}: give all of them the same length")
-    return least
+    if least == 0 or least != most:
+        raise InvalidInput("NOT_A_TABLE", f"{title} holds vectors of {least} to {most} numbers: give all one length")
+    return least or 1
 
 
 def _numbers(title: str, column: pa.ChunkedArray) -> np.ndarray:
@@ -123,7 +141,7 @@ def _seconds(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def _categories(title: str, column: pa.ChunkedArray) -> tuple[np.ndarray, frozenset[str]]:
-    """Each cell's key, and the texts that are in use. An empty text is a gap."""
+    """Each cell's key, and the texts that are in use. An empty text is a gap, and accents have one spelling."""
     keys, used = [np.empty(0)], set[str]()
     for chunk in column.chunks:
         coded = chunk if types.is_dictionary(chunk.type) else chunk.cast(pa.large_string()).dictionary_encode()
@@ -131,7 +149,10 @@ def _categories(title: str, column: pa.ChunkedArray) -> tuple[np.ndarray, frozen
         values = coded.dictionary.cast(pa.large_string()).take(places).fill_null("")
         if (pc.max(pc.binary_length(values)).as_py() or 0) > LONGEST_CATEGORY:
             raise no_categories(title, f"has a text of over {LONGEST_CATEGORY:,} bytes")
-        texts, key_of = values.to_pylist(), np.full(len(coded.dictionary) + 1, np.nan)
+        texts, key_of = (
+            [normalize("NFC", text) for text in values.to_pylist()],
+            np.full(len(coded.dictionary) + 1, np.nan),
+        )
         key_of[places.to_numpy()] = np.where(list(map(bool, texts)), keys_of(texts), np.nan)
         keys.append(key_of[coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()])
         used.update(texts)

@@ -24,13 +24,14 @@ _CATEGORIES_LEAD = 2  # with this much more evidence than the numbers, they make
 _STRAY_FLAGS = 1 / 8  # of the columns; so few are the dim pixels of an image
 _SCORE_ROOM = 2  # a score's steps may be this much wider than a category's, and still not part the rows
 _FEWEST_IDS = 8
+_SPARSE, _FULL = 0.2, 0.7  # a column's share of the cells that the fullest one has
 
 
 class Treated(NamedTuple):
     encoder: Encoder
     space: Space  # of the expanded rows, which still have their gaps
     scale: str
-    held_back: np.ndarray  # the expanded columns of categories that must not part the rows by themselves
+    held_back: np.ndarray  # the expanded columns of categories and scores that must not part the rows by themselves
 
 
 def treat_columns(schema: Schema, points: Distinct, method: Method, runner: Runner) -> Treated:
@@ -49,10 +50,11 @@ def treat_columns(schema: Schema, points: Distinct, method: Method, runner: Runn
     flags &= adapts and method.undoes_rounding()
     numbers = varying & ~flags & (kinds != Kind.CATEGORY)
     knees = found.knee * (numbers & (kinds == Kind.NUMBER) & adapts)
-    mixed = scale == "auto" and _are_mixed(kinds, fields, found, numbers, len(sample), method)
+    unlike = method.scale == "auto" and scale != "minmax" and _are_unlike(kinds[numbers], fields[numbers])
+    mixed = unlike or (scale == "auto" and _are_mixed(kinds, found, numbers, len(sample), method))
     if not mixed and 2 * np.count_nonzero(knees) < np.count_nonzero(numbers):
         knees[:] = 0
-    if scale == "auto":
+    if scale == "auto" or mixed:
         scale = "standard" if mixed or knees.any() else "none"
     if scale == "none" and np.count_nonzero(flags) < _STRAY_FLAGS * len(kinds) and _are_counts(sample[:, numbers]):
         numbers, flags = numbers | flags, np.zeros_like(flags)
@@ -75,11 +77,14 @@ def treat_columns(schema: Schema, points: Distinct, method: Method, runner: Runn
     in_vector = np.isin(kinds, (Kind.VECTOR, Kind.COMPONENT))[sources] if mixed else held_back
     if in_vector.any():
         stretch = np.where(in_vector, _vector_stretch(found.deviation, fields[sources]), stretch)
-    weighs = adapts and scale == "standard" and len(np.unique(fields[numbers])) > MOST_COORDINATES
-    if weighs or coded.any():
-        columns = _Columns(sources, fields[sources], numbers[sources], coded, weighs & numbers[sources] & ~in_vector)
-        stretch, holds_back = _weighed(sample, found, stretch, columns, runner)
-        held_back = coded & holds_back
+    presence = _presence(found.known, varying[sources])
+    stretch, single = stretch * presence, numbers[sources] & ~in_vector & (adapts and scale == "standard")
+    weighed = single & (len(np.unique(fields[numbers])) > MOST_COORDINATES)
+    scores = single & (found.step > 0) & method.undoes_rounding()
+    scores &= np.count_nonzero(numbers[sources] & ~scores & (presence > 0)) > 1
+    if (weighed | scores | coded).any():
+        columns = _Columns(sources, fields[sources], numbers[sources], coded, weighed, scores)
+        stretch, held_back = _weighed(sample, found, stretch, columns, runner)
 
     spreads = np.sqrt(np.bincount(sources, np.square(found.deviation * stretch * found.known), len(kinds)))
     treatments = np.where(numbers, Treatment.UNCHANGED if scale == "none" else Treatment.SCALED, Treatment.ONE_HOT)
@@ -87,16 +92,25 @@ def treat_columns(schema: Schema, points: Distinct, method: Method, runner: Runn
     treatments[~varying | (np.bincount(sources, stretch, len(kinds)) == 0)] = Treatment.IGNORED
     weights = spreads / spreads.sum() if spreads.any() else encoder.weights
     encoder = replace(encoder, treatments=treatments.astype(np.int8), weights=weights)
-    return _without_ignored(Treated(encoder, replace(space, stretch=stretch), scale, held_back), coded)
+    return _without_ignored(
+        Treated(encoder, replace(space, stretch=stretch), scale, held_back), coded | (presence == 0)
+    )
 
 
-def _are_mixed(
-    kinds: np.ndarray, fields: np.ndarray, found: Profiles, numbers: np.ndarray, rows: int, method: Method
-) -> bool:
-    """Whether the columns of numbers are in different units, as times and vectors are beside anything else."""
-    used = kinds[numbers]
-    if (used != Kind.NUMBER).any() and (used != Kind.TIME).any():
-        return bool(np.ptp(fields[numbers]))
+def _are_unlike(kinds: np.ndarray, fields: np.ndarray) -> bool:
+    """Times and vectors have other units than anything beside them."""
+    return bool((kinds != Kind.NUMBER).any() and (kinds != Kind.TIME).any() and np.ptp(fields))
+
+
+def _presence(known: np.ndarray, varying: np.ndarray) -> np.ndarray:
+    """How much each column counts for the cells that it has. One that is mostly filled in would show the filling."""
+    fullest = known.max(where=varying, initial=0)
+    return ((known / fullest - _SPARSE) / (_FULL - _SPARSE)).clip(0, 1) if fullest else np.ones(len(known))
+
+
+def _are_mixed(kinds: np.ndarray, found: Profiles, numbers: np.ndarray, rows: int, method: Method) -> bool:
+    if (kinds[numbers] != Kind.NUMBER).any():  # only times, or one vector
+        return False
     shown = numbers & (found.extent > 0)
     return rows >= _FEWEST_ROWS and in_mixed_units(
         found.extent[shown], found.clumpiness[shown], likely_coordinates=method.states_distance()
@@ -131,13 +145,14 @@ class _Columns(NamedTuple):
     numbers: np.ndarray
     coded: np.ndarray  # categories and flags
     weighed: np.ndarray  # the numbers that count by how far they are borne out
+    scores: np.ndarray  # the numbers with a few steps
 
 
 def _weighed(
     sample: np.ndarray, found: Profiles, stretch: np.ndarray, columns: _Columns, runner: Runner
-) -> tuple[np.ndarray, bool]:
-    """The stretch with each column's weight, and whether the categories are held back."""
-    sources, fields, numbers, coded, weighed = columns
+) -> tuple[np.ndarray, np.ndarray]:
+    """The stretch with each column's weight, and the columns that are held back."""
+    sources, fields, numbers, coded, weighed, scores = columns
     spread = float(np.linalg.norm((found.deviation * stretch)[numbers])) or 1.0
     full_step = spread * np.sqrt(2 / min(int(numbers.sum()), MOST_FIELDS))
     stretch, filled = np.where(coded, full_step, stretch), sample.astype(np.float64)
@@ -148,22 +163,23 @@ def _weighed(
     shares = borne_out(filled * stretch, known, starts)
     share = shares.repeat(np.diff(starts))
     # A column that holds groups by itself needs no other to bear it out.
-    stretch = stretch * np.where(weighed, factor(np.maximum(share, found.clumpiness)) * np.sqrt(found.known), 1)
-    if (scores := weighed & (found.step > 0)).any() and np.count_nonzero(measured := numbers & ~scores) > 1:
+    stretch = stretch * np.where(weighed, factor(np.maximum(share, found.clumpiness)), 1)
+    if scores.any():
+        measured = numbers & ~scores
         widest = _SCORE_ROOM * widest_step(filled[:, measured] * stretch[measured], runner) or np.inf
         stretch[scores] = np.minimum(stretch[scores], widest / found.step[scores])
     if not coded.any():
-        return stretch, False
+        return stretch, scores
     if shares @ coded[starts[:-1]] > np.count_nonzero(numbers) + _CATEGORIES_LEAD:
-        return np.where(coded, full_step * factor(share), stretch), False
+        return np.where(coded, full_step * factor(share), stretch), scores
     step = widest_step(filled[:, numbers] * stretch[numbers], runner) or full_step
-    return np.where(coded, step * factor(share) * (share >= _LEAST_BORNE_OUT), stretch), True
+    return np.where(coded, step * factor(share) * (share >= _LEAST_BORNE_OUT), stretch), scores | coded
 
 
-def _without_ignored(treated: Treated, coded: np.ndarray) -> Treated:
-    """Rows that differ only in an ignored category must become one point."""
+def _without_ignored(treated: Treated, dispensable: np.ndarray) -> Treated:
+    """Rows that differ only in an ignored column must become one point."""
     encoder, space, scale, held_back = treated
-    if (kept := ~coded | (space.stretch > 0)).all():
+    if (kept := ~dispensable | (space.stretch > 0)).all():
         return treated
     keys = {**encoder.keys, **dict.fromkeys(encoder.sources[~kept].tolist(), np.empty(0))}
     source = read_only(space.source.compress(kept, axis=1).astype(np.float64, copy=False))

@@ -51,15 +51,14 @@ def encode(table: Table, method: Method, row_weights: np.ndarray | None, runner:
     else:
         encoder, space, scale, held_back = _untreated(schema, points)
     encoder = replace(encoder, missing=missing)
-    if not (missing.any() or encoder.keys or encoder.knees.any()):
-        return Encoded(encoder, points._replace(space=space), scale)
-
-    expanded = space.source if method.metric == "euclidean" else rows
-    if (has_gaps := np.isnan(expanded).any(axis=1)).any():
-        expanded, points = _filled(expanded, has_gaps, encoder, space, row_weights, runner)
-    else:
-        points = distinct_points(expanded, method.metric, row_weights, runner)
-    space = replace(points.space, stretch=space.stretch, unit=space.unit)
+    expanded = None
+    if missing.any() or encoder.keys or encoder.knees.any():
+        expanded = space.source if method.metric == "euclidean" else rows
+        if (has_gaps := np.isnan(expanded).any(axis=1)).any():
+            expanded, points = _filled(expanded, has_gaps, encoder, space, row_weights, runner)
+        else:
+            points = distinct_points(expanded, method.metric, row_weights, runner)
+        space = replace(points.space, stretch=space.stretch, unit=space.unit)
     if held_back.any() and len(space) > SAMPLE_ROWS:
         space = _held_back_further(space, held_back, runner)
     return Encoded(encoder, points._replace(space=space), scale, expanded)
@@ -80,7 +79,7 @@ def _filled(
         raise InvalidInput("NO_ROWS", "every row lacks too many cells to be placed: fill some in")
     lenders = space.rows[placed[space.rows]][: donor_count(int(has_gaps.sum()), expanded.shape[1])]
     filled = expanded.copy()
-    donors_among(expanded[lenders], encoder, space.stretch, space.metric).fill(filled, runner)
+    donors_among(expanded[lenders], encoder, space.stretch, space.metric, len(space)).fill(filled, runner)
     points = distinct_points(filled, space.metric, row_weights, runner)
     # A filled row may equal a whole one, which is then the better one to show.
     points.point_of[~placed] = -1
@@ -89,8 +88,8 @@ def _filled(
     return filled, points._replace(space=replace(points.space, rows=ranks % len(filled)))
 
 
-def donors_among(expanded: np.ndarray, encoder: Encoder, stretch: np.ndarray, metric: str) -> Donors:
-    return Donors(expanded, np.ones(2) if metric == "haversine" else stretch, encoder.sources)
+def donors_among(expanded: np.ndarray, encoder: Encoder, stretch: np.ndarray, metric: str, among: int = 0) -> Donors:
+    return Donors(expanded, np.ones(2) if metric == "haversine" else stretch, encoder.sources, among)
 
 
 def _untreated(schema: Schema, points: Distinct) -> Treated:
@@ -98,7 +97,7 @@ def _untreated(schema: Schema, points: Distinct) -> Treated:
 
 
 def _held_back_further(space: Space, held_back: np.ndarray, runner: Runner) -> Space:
-    """The categories' steps were set on a sample, but neighbours lie closer among all the rows."""
+    """The steps of categories and scores were set on a sample, but neighbours lie closer among all the rows."""
     numbers = space.source[np.ix_(space.rows, ~held_back)] * space.stretch[~held_back]
     among_all, in_sample = widest_step(numbers, runner), widest_step(numbers[:SAMPLE_ROWS], runner)
     shrinking = among_all / in_sample if among_all and in_sample else 1.0

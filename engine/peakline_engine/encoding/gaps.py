@@ -23,15 +23,18 @@ def evidence(expanded: np.ndarray, sources: np.ndarray, weights: np.ndarray, met
 
 
 class Donors:
-    """Expanded rows that lend their cells. They may have gaps themselves."""
+    """Expanded rows that lend their cells. They may have gaps themselves, and are a sample of `among` rows."""
 
-    def __init__(self, rows: np.ndarray, stretch: np.ndarray, sources: np.ndarray) -> None:
+    def __init__(self, rows: np.ndarray, stretch: np.ndarray, sources: np.ndarray, among: int = 0) -> None:
         self._rows, self._stretch = rows.astype(np.float64), stretch
         self._starts = np.flatnonzero(np.diff(sources, prepend=-1, append=-1))
         ascending, cells = np.sort(self._rows, axis=0), np.count_nonzero(~np.isnan(rows), axis=0)
         self._middle = np.nan_to_num(ascending[cells // 2, np.arange(len(cells))])
         # The cells of categories and of rounded columns are lent as they are.
         self._continuous = 2 * np.count_nonzero(ascending[1:] > ascending[:-1], axis=0) > cells
+        self._continuous &= np.bincount(sources)[sources] == 1
+        borrowers = among * (1 - cells / len(rows))
+        self._scatter = np.minimum(borrowers / np.maximum(cells, 1), 1)
         offsets = ((self._rows - self._middle) * stretch).clip(-1e15, 1e15)
         self._columns = np.ascontiguousarray(offsets.T, np.float32)
         self._known = ~np.isnan(self._columns)
@@ -41,7 +44,9 @@ class Donors:
     def fill(self, rows: np.ndarray, runner: Runner) -> None:
         """In place. A row's new cells depend on its own alone."""
         donors = self._rows, self._columns, self._known, self._usual, self._middle, self._stretch, self._continuous
-        runner.blocks(_fill, len(rows), rows, *donors, self._starts, size=1 + (1 << 26) // self._rows.size)
+        runner.blocks(
+            _fill, len(rows), rows, *donors, self._scatter, self._starts, size=1 + (1 << 26) // self._rows.size
+        )
 
 
 @kernel
@@ -65,6 +70,7 @@ def _fill(
     middle: np.ndarray,
     stretch: np.ndarray,
     continuous: np.ndarray,
+    scatter: np.ndarray,
     starts: np.ndarray,
 ) -> None:
     squares, nearest = np.empty(len(donors), np.float32), np.empty(_CANDIDATES, np.int64)
@@ -87,9 +93,12 @@ def _fill(
                 # The components of a vector are mostly absent together, and then have the same donors.
                 if not (found and gaps > _CANDIDATES**2 and known[first][nearest[:found]].all()):
                     found = least_few(squares, known[first], nearest)
-                row[first:last] = middle[first:last]
-                if found:
-                    _lend(donors[:, first:last], nearest[:found], chance % 1 / 2 * continuous[first], row[first:last])
+                if not found:
+                    row[first:last] = middle[first:last]
+                elif continuous[first]:
+                    row[first] = _typical(donors[nearest[:found], first], scatter[first], chance * (1 + cell) % 1)
+                else:
+                    row[first:last] = donors[_medoid(donors[:, first:last], nearest[:found]), first:last]
 
 
 @kernel
@@ -108,11 +117,7 @@ def _apart(cells: np.ndarray, a: int, b: int) -> float:
 
 
 @kernel
-def _lend(cells: np.ndarray, candidates: np.ndarray, blend: float, gap: np.ndarray) -> None:
-    """The candidates' medoid, as their mean may lie between two clusters.
-
-    It moves a little towards the next most alike, or all rows with the same donor would lie in one sheet.
-    """
+def _medoid(cells: np.ndarray, candidates: np.ndarray) -> int:
     medoid, least = candidates[0], np.inf
     for candidate in candidates:
         total = 0.0
@@ -120,9 +125,19 @@ def _lend(cells: np.ndarray, candidates: np.ndarray, blend: float, gap: np.ndarr
             total += _apart(cells, candidate, other)
         if total < least:
             medoid, least = candidate, total
-    partner, least = medoid, np.inf
-    for other in candidates:
-        if other != medoid and _apart(cells, medoid, other) < least:
-            partner, least = other, _apart(cells, medoid, other)
-    for column in range(len(gap)):
-        gap[column] = cells[medoid, column] + blend * (cells[partner, column] - cells[medoid, column])
+    return medoid
+
+
+@kernel
+def _typical(values: np.ndarray, scatter: float, chance: float) -> float:
+    """The median, as the mean may lie between two clusters.
+
+    Many rows with the same donors would then lie in a sheet, so they `scatter` over the closest half of the values.
+    """
+    values.sort()
+    others, first = len(values) // 2, 0
+    for start in range(len(values) - others):
+        if values[start + others] - values[start] < values[first + others] - values[first]:
+            first = start
+    drawn = values[first] + chance * (values[first + others] - values[first])
+    return values[others] + scatter * (drawn - values[others])

@@ -9,7 +9,7 @@ from peakline_engine.kernels.selection import select
 
 _TRIMMED = 0.03  # of the distinct values at either end, so that a repeated -9999 counts once
 _WILD = 6.0  # how many times the range of the other values a wild cell lies beyond them
-_FEWEST_VALUES = 32  # for telling the shape of a column
+_FEWEST_VALUES, _FEWEST_STEPS = 32, 7  # for telling the shape of a column
 _FINE_STEP = 4
 _COMMON, _NEARLY_ALL, _MOST_SCORES = 0.02, 0.8, 12
 _TAIL_GROWTH = 10.0  # of both the values and their spacing, from the lowest quarter to the highest
@@ -44,15 +44,17 @@ def _profiles(ascending: np.ndarray, shapes: bool) -> np.ndarray:
     for column in range(len(ascending)):
         cells = ascending[column, : np.searchsorted(ascending[column], np.inf)]  # gaps come last
         values = _distinct_quarters(cells, room)
-        count, low, high, deviation, extent, clumpiness, knee = len(values), -np.inf, np.inf, 0.0, 0.0, 0.0, 0.0
-        trimmed = max(int(_TRIMMED * count), min(2, count // 6))
-        if trimmed:
-            reach = _WILD * (values[-1 - trimmed] - values[trimmed])
-            low, high = 4 * (values[trimmed] - reach), 4 * (values[-1 - trimmed] + reach)
+        count, (low, high), deviation, extent, clumpiness, knee = len(values), _fences(values), 0.0, 0.0, 0.0, 0.0
+        tame = cells[np.searchsorted(cells, low) : np.searchsorted(cells, high, side="right")]
         if count > 1:
-            deviation, extent = _deviation(cells, low, high), _extent(values, gaps, places)
+            deviation, extent = (
+                _deviation(tame),
+                _extent(values[(values >= low / 4) & (values <= high / 4)], gaps, places),
+            )
+        if shapes and count >= _FEWEST_STEPS and len(tame) >= _FEWEST_VALUES:
+            clumpiness = _clumpiness(_untied_quarters(tame))
         if shapes and count >= _FEWEST_VALUES:
-            clumpiness, knee = _clumpiness(values[trimmed : count - trimmed]), _knee(cells)
+            knee = _knee(cells)
         is_flag = 1.0 if count <= 2 and not (values * (values - 1 / 4)).any() else 0.0
         step = _step(cells) if shapes else 0.0
         measures[:, column] = low, high, deviation, len(cells) / len(room), extent, clumpiness, knee, step, is_flag
@@ -70,8 +72,33 @@ def _distinct_quarters(ascending: np.ndarray, room: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _deviation(ascending: np.ndarray, low: float, high: float) -> float:
-    tame = ascending[np.searchsorted(ascending, low) : np.searchsorted(ascending, high, side="right")]
+def _fences(quarters: np.ndarray) -> tuple[float, float]:
+    count = len(quarters)
+    if count < 3:
+        return -np.inf, np.inf
+    trimmed = max(int(_TRIMMED * count), min(2, count // 6))
+    if not trimmed:  # of so few values, each end is judged by all the others
+        low, high = quarters[1], quarters[-2]
+        return 4 * (low - _WILD * (quarters[-1] - low)), 4 * (high + _WILD * (high - quarters[0]))
+    low, high = quarters[trimmed], quarters[-1 - trimmed]
+    return 4 * (low - _WILD * (high - low)), 4 * (high + _WILD * (high - low))
+
+
+@kernel
+def _untied_quarters(ascending: np.ndarray) -> np.ndarray:
+    """Equal values are spread over the finest step. One that is far commoner than the others counts for less."""
+    ends = np.append(np.flatnonzero(ascending[1:] / 4 > ascending[:-1] / 4), len(ascending) - 1)
+    values, counts = ascending[ends] / 4, np.diff(np.append(-1, ends))
+    counts, step = np.minimum(counts, 2 * int(np.median(counts)) - 1), np.diff(values).min()
+    untied, size = np.empty(counts.sum()), 0
+    for value, count in zip(values, counts):  # noqa: B905 (numba has no strict)
+        for copy in range(count):
+            untied[size], size = value + step * copy / count, size + 1
+    return untied[size // 32 : size - size // 32]
+
+
+@kernel
+def _deviation(tame: np.ndarray) -> float:
     half_range, total, squares = max(tame[-1] / 2 - tame[0] / 2, 1e-300), 0.0, 0.0
     for value in tame:
         share = (value / 2 - tame[0] / 2) * (1 / half_range)
@@ -92,6 +119,8 @@ def _extent(values: np.ndarray, gaps: np.ndarray, places: np.ndarray) -> float:
 @kernel
 def _clumpiness(values: np.ndarray) -> float:
     """How much closer the values lie to their next few than their spread at large would have it."""
+    if len(values) <= 3 * _FINE_STEP:
+        return 0.0
     fine, coarse = _log_spacing(values, _FINE_STEP), _log_spacing(values, len(values) // 3)
     return max(0.0, 1 - np.exp(2 * (fine - coarse)))
 
@@ -101,7 +130,7 @@ def _log_spacing(values: np.ndarray, step: int) -> float:
     """Vasicek's estimate of entropy, up to a constant."""
     total, starts = 0.0, range(0, len(values) - step, 1 + len(values) // 256)
     for start in starts:
-        total += np.log((values[start + step] - values[start]) / step)
+        total += np.log((values[start + step] - values[start]) / step + 1e-320)
     return total / len(starts) + 1 / (2 * step)
 
 

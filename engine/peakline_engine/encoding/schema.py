@@ -101,6 +101,19 @@ class Table(NamedTuple):
     def of_numbers(cls, rows: np.ndarray, names: Sequence[str] = ()) -> Self:
         return cls(rows, Schema.of_numbers(rows, names))
 
+    def widened_to(self, kinds: np.ndarray) -> "Table":
+        """A column of nothing but gaps cannot show that it is a vector, so earlier rows' `kinds` must tell."""
+        own, starts = self.schema.kinds, np.flatnonzero(kinds != Kind.COMPONENT)
+        if len(own) >= len(kinds) or len(fields := np.flatnonzero(own != Kind.COMPONENT)) != len(starts):
+            return self
+        copies, names = np.ones(len(own), np.int64), []
+        copies[fields] = np.where(own[fields] == Kind.EMPTY, np.diff(starts, append=len(kinds)), 1)
+        for name, count in zip(self.schema.names, copies, strict=False):
+            names += [name] if count == 1 else [f"{name}[{component}]" for component in range(count)]
+        places = (np.cumsum(copies) - copies).tolist()
+        categories = {places[column]: texts for column, texts in self.schema.categories.items()}
+        return Table(self.rows.repeat(copies, axis=1), Schema(own.repeat(copies), names, categories))
+
 
 def no_categories(title: str, finding: str) -> InvalidInput:
     return InvalidInput(

@@ -36,7 +36,8 @@ class Assigner:
 
     def recognise(self, table: Table, runner: Runner, first_row: int = 0) -> tuple[Assignment, np.ndarray]:
         """The assignment, and whether each row was fitted."""
-        model, rows = self._model, table.rows
+        model, table = self._model, table.widened_to(self._model.encoder.schema.kinds)
+        rows = table.rows
         has_gaps = check_table(table, model.method, first_row)
         if rows.shape[1] != (columns := model.points.input.shape[1]):
             raise InvalidInput("COLUMN_MISMATCH", f"the rows have {rows.shape[1]} columns, but the job's had {columns}")

@@ -94,6 +94,7 @@ reading_options = option_group(
     {
         "columns": option(str, "Cluster these columns, which may hold categories or times.", metavar="A,B,..."),
         "exclude": option(str, "Leave these columns out.", metavar="A,B,..."),
+        "categories": option(str, "Use these columns as categories, even if they hold numbers.", metavar="A,B,..."),
         "weights": option(str, "The column that says how many rows each row stands for.", metavar="NAME"),
         "sheet": option(str, "The sheet of a workbook that has several tables.", metavar="NAME"),
         "delimiter": option(str, "What separates cells: a character or 'tab'.", metavar="CHAR", parser=_delimiter),

@@ -3,6 +3,7 @@
 import asyncio
 
 from peakline_client.v1 import datasets_pb2 as contract
+from peakline_client.v1.stored_pb2 import StoredShape
 from peakline_client.wire.arrays import read_weights
 from peakline_client.wire.ids import new_id
 from peakline_service.rpc.call import Call
@@ -10,7 +11,7 @@ from peakline_service.rpc.dataset_sizes import DatasetSizes
 from peakline_service.rpc.messages import given, read_chunk
 from peakline_service.rpc.pages import fill_page, read_token
 from peakline_service.storage.catalogue import encoded, lifetime
-from peakline_service.storage.chunks import Chunk
+from peakline_service.storage.chunks import Chunk, conformed
 from peakline_service.storage.datasets import Datasets, rows_by_producer
 from peakline_service.storage.tenants import Store
 from peakline_service.workers.admission import Admission
@@ -73,14 +74,16 @@ class DatasetService:
         if request.HasField("at_end"):
             encoded(request.at_end.request_id, "A request id")
         first_row = min(request.offset, 2**62)  # errors count rows from the offset, or else within the chunk
-        rows, schema = table = read_chunk(request.chunk.rows)
+        table, (dataset, _) = read_chunk(request.chunk.rows), datasets.catalogue.find(request.dataset, generation)
+        has_empty_column = not table.schema.kinds.all()
+        known = datasets.shape(dataset) if has_empty_column else StoredShape()
+        rows, schema = table = conformed(table, request.column_names, known)
         self._limits.require_shape(*rows.shape)
         chunk = Chunk.checked(table, read_weights(request.chunk), request.ids, first_row)
         place = getattr(request, request.WhichOneof("place") or "", None)
         start = place if isinstance(place, int) else None
-        dataset, _ = datasets.catalogue.find(request.dataset, generation)
         self._sizes.require_room(datasets, dataset, request.producer, start, rows.shape)
-        offset = datasets.append(dataset, request.producer, chunk, place, request.column_names or schema.names)
+        offset = datasets.append(dataset, request.producer, chunk, place, schema.names)
         self._metrics.appended_rows.inc(len(chunk))
         self._metrics.appended_bytes.inc(chunk.rows.nbytes)
         return contract.AppendResponse(offset=offset, generation=dataset.generation)

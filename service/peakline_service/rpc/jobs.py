@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -14,13 +13,13 @@ from peakline_client.v1.jobs_pb2 import ResultPart
 from peakline_client.v1.stored_pb2 import StoredJob, StoredShape
 from peakline_client.wire.arrays import packed
 from peakline_client.wire.ids import new_id
-from peakline_engine import Clustering, Table, parse_options
+from peakline_engine import Clustering, parse_options
 from peakline_service.rpc import messages
 from peakline_service.rpc.call import Call
 from peakline_service.rpc.pages import fill_page, read_token
 from peakline_service.scheduling.models import Models
 from peakline_service.scheduling.scheduler import JobScheduler
-from peakline_service.storage.chunks import id_messages, require_same_columns
+from peakline_service.storage.chunks import conformed, id_messages, require_same_columns
 from peakline_service.storage.column_order import for_caller, for_engine
 from peakline_service.storage.datasets import rows_by_producer
 from peakline_service.storage.jobs import StoredJobs, row_count
@@ -109,12 +108,12 @@ class JobService:
             reply = contract.AssignResponse(generation=model.results.job.generation, own_level=level is None)
             if not (table := await messages.read_table(request)):
                 return reply
-            rows, schema = table.rows, replace(table.schema, names=list(request.column_names or table.schema.names))
+            rows, schema = table = conformed(table, request.column_names, plan.shape)
             shape = StoredShape(
                 column_count=rows.shape[1], column_names=schema.names, column_kinds=schema.kinds.tobytes()
             )
             require_same_columns(shape, "The input", plan.shape, "the job")
-            found = await model.assign(for_engine(plan, Table(rows, schema)), level, request.first_row)
+            found = await model.assign(for_engine(plan, table), level, request.first_row)
         ids = {"cluster_ids": model.cluster_ids[found.labels]} if reply.own_level else {}
         return packed(reply, found._asdict() | ids)
 

@@ -104,6 +104,16 @@ def require_same_columns(shape: StoredShape, subject: str, expected: StoredShape
         _schema(expected).require_alike(_schema(shape))
 
 
+def conformed(table: Table, names: Sequence[str], shape: StoredShape) -> Table:
+    """Under the `names` that came with it, if any, and with room for the vectors that it lacks."""
+    named = Table(table.rows, replace(table.schema, names=list(names or table.schema.names)))
+    if len(table.schema.kinds) >= shape.column_count:
+        return named
+    if len(names) == shape.column_count:
+        return conformed(table.widened_to(_schema(shape).kinds), names, StoredShape())
+    return named.widened_to(_schema(shape).kinds)
+
+
 def _schema(shape: StoredShape) -> Schema:
     if not shape.column_kinds:  # format 1 has only numbers
         return Schema.of_numbers(np.zeros((1, shape.column_count)), shape.column_names)

@@ -46,6 +46,10 @@ class Datasets:
             # Even a request that is never repeated needs an id: a bucket's client repeats a write whose answer is lost.
             return self._append_at_end(folder, chunk, place or AtEnd(request_id=new_id(), not_before=self._end(folder)))
 
+    def shape(self, entry: Entry) -> StoredShape:
+        with entry.in_use():
+            return self._records.read(f"{entry.folder}/shape", StoredShape) or StoredShape()
+
     def offset(self, entry: Entry, producer: str) -> int:
         with entry.in_use():
             return self._end(_folder(entry, producer))

@@ -1,6 +1,7 @@
 """From a column's cells to numbers, or to an error that names the first bad cell."""
 
 import re
+from collections.abc import Collection
 from functools import cache, cached_property
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ Kind = Literal["number", "vector", "flag", "time", "category"]
 
 _NUMBER_TYPE = r"(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\))"
 _LIST_TYPE = re.compile(rf"({_NUMBER_TYPE}|JSON|VARCHAR)\[\d*\]")
+_SPANS = ("TIME", "TIME_NS", "INTERVAL")  # count as their seconds
 _YEAR_FIRST = r"\d{4}[-/]\d\d?[-/]\d\d?([T ].*)?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = rf"\d\d?[-/]\d\d?[-/]|\d\d?\.\d\d?\.(?=\d{{4}})|\d\d\.\d\d\.|\d\d?[-. ]+{_MONTH}[- ]|{_MONTH} \d\d?,? "
@@ -25,14 +27,15 @@ _NO_CATEGORY = r"|#?N/?A|n/a|<NA>|NULL|null|None|-?(NaN|nan|1\.#IND|1\.#QNAN)|#N
 class CellReader:
     """Reads a table's columns. What a column holds is judged by a sample; every cell is then checked."""
 
-    def __init__(self, table: Table, decimal: str | None) -> None:
-        self.table, self.decimal = table, decimal
+    def __init__(self, table: Table, decimal: str | None, categories: Collection[Column]) -> None:
+        self.table, self.decimal, self._categories = table, decimal, categories
         self.texts: dict[Column, Any] = {}  # each column of categories that was read, as Arrow's dictionary array
         self.kind, self.list_length = cache(self._kind), cache(self._list_length)
         self._values: dict[Column, np.ndarray] = {}
 
     def is_numeric(self, column: Column) -> bool:
-        return bool(re.fullmatch(_NUMBER_TYPE, column.type)) or column in self._numbers_in_text
+        is_typed = bool(re.fullmatch(_NUMBER_TYPE, column.type))
+        return (is_typed or column in self._numbers_in_text) and column not in self._categories
 
     def read(self, column: Column) -> np.ndarray:
         """Rows x numbers, with NaN for a gap and infinity for a bad cell. Times are in µs, and categories numbered."""
@@ -63,6 +66,8 @@ class CellReader:
                 return f"if(regexp_full_match({text}, {literal(_YEAR_FIRST)}), epoch_us({time}), NULL)::DOUBLE"
             case "category":
                 return _category(column)
+        if column.type in _SPANS:
+            return f"epoch({column.key})"
         if not _is_text(column):
             return f"TRY_CAST({column.key} AS {precision})"
         mark = self.decimal or self._numbers_in_text.get(column) or self._file_mark
@@ -95,6 +100,10 @@ class CellReader:
         return FileError(f"{place}, column {column.title!r}: {problem}. {advice}")
 
     def _kind(self, column: Column) -> Kind:
+        if column in self._categories:
+            return "category"
+        if column.type in _SPANS:
+            return "number"
         if self.list_length(column) or self.is_numeric(column):
             return "vector" if self.list_length(column) else "number"
         if not (sample := self.table.sample(column)):  # yet "none" can be a category

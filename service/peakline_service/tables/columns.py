@@ -30,7 +30,8 @@ def choose_columns(reader: CellReader, options: ReadOptions) -> tuple[list[Colum
         reasons = {column: "not chosen" for column in free if column not in named}
     else:
         reasons = _reasons_against(reader, free, categories=not options.geographic)
-    left_out |= reasons
+    asked = find_columns(options.categories, columns)
+    left_out |= {column: reason for column, reason in reasons.items() if named or column not in asked}
     if not (used := [column for column in dict.fromkeys(named or free) if column not in left_out]):
         told = ", ".join(f"{column.title!r} ({reason})" for column, reason in list(left_out.items())[:10])
         raise FileError(f"no column of numbers or categories to cluster among {told}. Name some with --columns")

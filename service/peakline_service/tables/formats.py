@@ -19,6 +19,7 @@ class ReadOptions:
 
     columns: str | None = None  # names, separated by commas
     exclude: str | None = None
+    categories: str | None = None
     weights: str | None = None  # the name of one column
     ids: str | None = None  # likewise
     axes: Sequence[str] = ()  # what a dataset calls its columns, which stands in for `columns`

@@ -61,7 +61,7 @@ def _read_table(path: Path, options: ReadOptions, scratch: Path) -> Rows:
     table = load_table(path, options, scratch)
     if not table.count():
         raise FileError("the table has no rows")
-    reader = CellReader(table, options.decimal)
+    reader = CellReader(table, options.decimal, find_columns(options.categories, table.columns))
     drop_totals_row(reader, options.totals_row)
     used, left_out, geographic = choose_columns(reader, options)
     weights = weight_column(options, table.columns)

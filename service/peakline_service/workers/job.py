@@ -39,6 +39,7 @@ class Job:
         return self._spool.shape.rows
 
     async def add(self, table: Table, weights: np.ndarray | None = None) -> None:
+        table = self._spool.conformed(table)
         if not len(chunk := table.rows):
             return
         shape = self._spool.shape_with(chunk)

@@ -62,6 +62,9 @@ class Spool:
         self._file: IO[bytes] = io.BytesIO()
         self._weights: dict[int, np.ndarray] = {}  # by first row
 
+    def conformed(self, table: Table) -> Table:
+        return table.widened_to(self._schema.kinds) if self._schema else table
+
     def shape_with(self, chunk: np.ndarray) -> RowShape:
         """The shape once `chunk` is added. One float64 chunk makes all rows float64."""
         rows, columns, itemsize, encoded = self.shape

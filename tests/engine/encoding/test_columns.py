@@ -147,3 +147,33 @@ def test_a_vector_is_scaled_as_a_whole_beside_other_columns(client):
     result = client.cluster(pd.DataFrame({"embedding": list(vectors), "price": 500 + 100 * normal(900, seed=2)}))
     assert same_partition(result.labels, TRUTH) and result.centres.shape == (3, 201)
     assert result.columns[1][:2] == ("embedding[1]", "vector")
+
+
+@pytest.mark.parametrize("scale", ["auto", "standard"])
+def test_a_sentinel_among_few_values_is_wild(client, scale):
+    points = np.column_stack([1.0 + 2 * TRUTH, 5000 + 1000 * normal(900)])
+    points[:2, 0] = -9999
+    assert adjusted_rand_score(TRUTH[2:], client.cluster(points, scale=scale).labels[2:]) > 0.98
+
+
+def test_whole_numbers_can_hold_groups_too(client):
+    age, spend = (25 + 20 * TRUTH + 2 * normal(900)).round(), 1000 + 4000 * (TRUTH > 0) + 200 * normal(900, seed=1)
+    assert same_partition(client.cluster(np.column_stack([age, spend])).labels, TRUTH)
+
+
+@pytest.mark.parametrize("rows", [600, 40_000])
+@pytest.mark.parametrize("values", [[1, 2], pd.to_datetime(["2024-01-01", "2024-01-02"])], ids=["codes", "days"])
+def test_two_unrelated_values_do_not_split_a_mixed_table(client, rows, values):
+    truth = np.arange(rows) % 3
+    table = pd.DataFrame((normal(rows, 2) + 12 * truth[:, None]) * [1, 1000], columns=["x", "y"])
+    table["either"] = np.random.default_rng(1).choice(values, rows)
+    assert adjusted_rand_score(truth, client.cluster(table).labels) > 0.98
+
+
+def test_one_column_of_categories_is_a_sure_structure(client):
+    result = client.cluster(pd.DataFrame({"drink": ["tea", "caf\u00e9", "cafe\u0301", "tea"] * 50}))
+    assert result.members.tolist() == [100, 100] and result.has_structure and result.confidence.min() == 1
+
+
+def test_a_method_that_scales_nothing_still_scales_a_time_beside_numbers(client):
+    assert client.cluster(customers()[0], method="natural_peaks").chosen["scale"] == "standard"

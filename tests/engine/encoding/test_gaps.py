@@ -113,3 +113,11 @@ def test_gaps_can_be_refused_and_infinity_always_is(client):
     points[9, 0] = np.inf
     assert "row 9, column 0 is infinity" in refusal(InvalidArgument, client.cluster, points).message
     assert refusal(InvalidArgument, client.cluster, np.full((20, 2), np.nan)).reason == "NO_ROWS"
+
+
+@pytest.mark.parametrize("rows", [600, 40_000])
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.35, 0.6])
+def test_a_mostly_empty_column_makes_no_clusters(client, rows, share):
+    (points, truth), random = with_gaps(rows, 2, 0), np.random.default_rng(1)
+    seldom = np.where(random.random(rows) < share, random.normal(0, 3, rows), np.nan)
+    assert adjusted_rand_score(truth, client.cluster(np.column_stack([points, seldom])).labels) > 0.98

@@ -63,6 +63,14 @@ def test_a_job_that_refuses_gaps_does_so_in_assign_too(one):
     assert refusal(InvalidArgument, one.assign, job, TABLE).reason == "NOT_FINITE"
 
 
+def test_one_row_without_its_vector_can_be_appended_and_assigned(one):
+    table = TABLE[["age", "rating"]].assign(v=list(np.random.default_rng(0).normal(size=(len(TABLE), 20))))
+    one.append(dataset := one.create_dataset(), table)
+    assert one.append(dataset, table[:1].assign(v=None)) == len(table) + 1
+    result = one.result(job := one.start_job(dataset))
+    assert one.assign(job, table[:1].assign(v=None)).labels[0] == result.labels[-1]
+
+
 def as_stream(table, **options):
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as stream:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import time
 from pathlib import Path
 
 import numpy as np
@@ -166,3 +167,15 @@ def test_a_dataset_and_its_job_find_their_columns_by_name(command, peakline):
         save_mixed(frame[row : row + 1].assign(kind=kind))
         assert ("1 row had gaps" in peakline(f"job assign {job} mixed.csv -o assigned.csv")) == (kind is None)
         assert pd.read_csv("assigned.csv")["label"].tolist() == [labels[row]]
+
+
+def test_numbers_can_be_named_as_categories(command):
+    rooms = np.array(["1", "2", "3+"])[np.arange(len(POINTS)) % 3]
+    name = save_mixed(pd.DataFrame(POINTS, columns=["x", "y"]).assign(rooms=rooms))
+    assert "'3+' is not a finite number" in command.refuses(name)
+    assert re.search("Columns used: x, y, rooms", command.says(name, "--categories", "rooms"))
+
+
+def test_a_typed_time_of_day_is_its_seconds(command):
+    pd.DataFrame({"at": [time(hour, 30) for hour in range(20)]}).to_parquet("times.parquet")
+    assert command.points("times.parquet", "--columns", "at")[:2, 0].tolist() == [1800, 5400]

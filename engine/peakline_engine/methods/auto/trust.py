@@ -16,8 +16,8 @@ _AGREEMENT, _WHOLENESS, _APARTNESS = 0.4, 0.12, 0.25
 
 
 def in_tight_groups(tree: Hierarchy, labels: np.ndarray) -> np.ndarray:
-    """Each row's confidence. A group may be a pair, so only the nearest other row counts."""
-    return _confidence(_agreement(labels, tree.nearby, 1))
+    """Each row's confidence. A group may be a pair, so only the nearest other row counts, or a row's own copies."""
+    return _confidence(np.maximum(_agreement(labels, tree.nearby, 1), np.bincount(labels)[labels] == 1))
 
 
 def in_cut(tree: Hierarchy, cuts: Cuts, bar: float, cluster: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
