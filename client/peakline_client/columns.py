@@ -38,8 +38,8 @@ def read_columns(arrays: Mapping[str, np.ndarray]) -> list[Column]:
 
 def as_given(centres: np.ndarray, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
     """An array of objects, if there are times or categories."""
-    kinds, texts = arrays.get("kinds", np.empty(0)), arrays.get("categories", ())
-    if not len(others := np.flatnonzero((kinds == COLUMN_KIND_TIME) | (kinds == COLUMN_KIND_CATEGORY))):
+    kinds, texts = arrays["kinds"].tolist() if arrays else [], arrays.get("categories", ())
+    if not (others := [at for at, kind in enumerate(kinds) if kind in (COLUMN_KIND_TIME, COLUMN_KIND_CATEGORY)]):
         return centres
     shown = centres.astype(object)
     for column in others:

@@ -31,6 +31,7 @@ from peakline_engine.runtime.cores import one_blas_thread
 from peakline_engine.runtime.errors import InvalidInput
 from peakline_engine.runtime.runner import Runner
 
+_MOST_VALUES_ON_ONE_THREAD = 4096  # waking another takes longer than it saves
 _COUNT_OPTIONS = ("n_clusters", "resolution", "level")
 RECUT_OPTIONS = (*_COUNT_OPTIONS, "min_cluster_size", "noise_sensitivity")
 
@@ -60,6 +61,8 @@ def fit(
         check_weights(weights, len(table.rows))
     if previous and previous.method.metric != method.metric:
         raise InvalidInput("INVALID_OPTION", f"metric must be {previous.method.metric}, as it was for the previous job")
+    if table.rows.size <= _MOST_VALUES_ON_ONE_THREAD:
+        runner.threads = 1
     with one_blas_thread:
         graph, given, encoder, points, chosen = _prepare(table, method, weights, runner)
         with runner.stage("cluster"):

@@ -58,7 +58,7 @@ def from_arrow(table: pa.Table, most_values: float = np.inf) -> Table:
         raise InvalidInput("BAD_SHAPE", f"a chunk holds {values:,} values, but the limit is {most_values:,}: split it")
     narrow = all(_cell_type(column.type) in (pa.float16(), pa.float32()) for column in table.columns)
     rows = np.empty((len(table), sum(widths)), np.float32 if narrow else np.float64)
-    kinds: list[Kind] = []
+    kinds: list[int] = []
     names, categories = [], {}
     for name, title, column, width in zip(table.column_names, titles, table.columns, widths, strict=True):
         cells = rows[:, len(kinds) : len(kinds) + width]

@@ -56,7 +56,7 @@ def treat_columns(schema: Schema, points: Distinct, method: Method, runner: Runn
         knees[:] = 0
     if scale == "auto" or mixed:
         scale = "standard" if mixed or knees.any() else "none"
-    if scale == "none" and np.count_nonzero(flags) < _STRAY_FLAGS * len(kinds) and _are_counts(sample[:, numbers]):
+    if scale == "none" and 0 < np.count_nonzero(flags) < _STRAY_FLAGS * len(kinds) and _are_counts(sample[:, numbers]):
         numbers, flags = numbers | flags, np.zeros_like(flags)
 
     keys = {column: _keys(schema, column, points) for column in np.flatnonzero(kinds == Kind.CATEGORY).tolist()}
@@ -74,12 +74,12 @@ def treat_columns(schema: Schema, points: Distinct, method: Method, runner: Runn
     else:
         space = rescaled(space, points.weights, scale, found, runner)
     stretch, held_back = space.stretch, np.zeros_like(coded)
-    in_vector = np.isin(kinds, (Kind.VECTOR, Kind.COMPONENT))[sources] if mixed else held_back
+    in_vector = np.isin(kinds, (Kind.VECTOR, Kind.COMPONENT))[sources] if unlike else held_back
     if in_vector.any():
         stretch = np.where(in_vector, _vector_stretch(found.deviation, fields[sources]), stretch)
     presence = _presence(found.known, varying[sources])
     stretch, single = stretch * presence, numbers[sources] & ~in_vector & (adapts and scale == "standard")
-    weighed = single & (len(np.unique(fields[numbers])) > MOST_COORDINATES)
+    weighed = single & (np.count_nonzero(numbers & (kinds != Kind.COMPONENT)) > MOST_COORDINATES)
     scores = single & (found.step > 0) & method.undoes_rounding()
     scores &= np.count_nonzero(numbers[sources] & ~scores & (presence > 0)) > 1
     if (weighed | scores | coded).any():

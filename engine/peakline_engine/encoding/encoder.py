@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from functools import cached_property
 from typing import Self
 
@@ -16,7 +15,9 @@ _CELLS_AT_ONCE = 1 << 18
 _PER_COLUMN = ("treatments", "knees", "weights", "missing", "unrounded")
 
 
-class Treatment(IntEnum):
+class Treatment:
+    """As in the contract."""
+
     UNCHANGED = 1
     SCALED = 2
     LOGARITHM = 3

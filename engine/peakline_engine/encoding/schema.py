@@ -7,7 +7,6 @@ to end, with no dictionary to agree on.
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
 from hashlib import blake2b
 from typing import NamedTuple, Self
 
@@ -18,7 +17,9 @@ from peakline_engine.runtime.errors import InvalidInput
 MOST_CATEGORIES = 100_000  # of one column
 
 
-class Kind(IntEnum):
+class Kind:
+    """Plain numbers, which NumPy compares five times as fast as an enum's members."""
+
     EMPTY = 0  # nothing but gaps so far, so it may yet turn out to be any other
     NUMBER = 1
     VECTOR = 2  # its first component
@@ -45,7 +46,9 @@ class Schema:
     @classmethod
     def of_numbers(cls, rows: np.ndarray, names: Sequence[str] = ()) -> Self:
         kinds = np.full(rows.shape[1:], Kind.NUMBER, np.int8)
-        if (gaps := np.isnan(rows[:1]).all(axis=0)).any():
+        if not len(rows):
+            kinds[:] = Kind.EMPTY
+        elif (gaps := np.isnan(rows[0])).any():
             kinds[gaps] = np.where(np.isnan(rows[:, gaps]).all(axis=0), Kind.EMPTY, Kind.NUMBER)
         return cls(kinds, names)
 

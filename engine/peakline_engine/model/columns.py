@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from peakline_engine.encoding.encoder import Encoder, Treatment
+from peakline_engine.encoding.encoder import Encoder
 from peakline_engine.encoding.schema import Kind, keys_of
 
-_KINDS = {"number": 1, "vector": 2, "time": 3, "category": 4}  # as in the contract
+_KINDS = ("", "number", "vector", "time", "category")  # these two by the contract's numbers
+_TREATMENTS = ("", "unchanged", "scaled", "logarithm", "one_hot", "ignored")
 _OF_KIND = np.array([1, 1, 2, 2, 3, 4], np.int8)  # by `Kind`
 _ARRAYS = ("kinds", "treatments", "weights", "missing", "unrounded")
 
@@ -50,9 +51,8 @@ class PerColumn:
         return cls(_OF_KIND[schema.kinds], *measures, schema.names, categories)
 
     def columns(self) -> list[Column]:
-        words = {number: word for word, number in _KINDS.items()}
-        kinds = [words[kind] for kind in self.kinds.tolist()]
-        treatments = [Treatment(treatment).name.lower() for treatment in self.treatments.tolist()]
+        kinds = [_KINDS[kind] for kind in self.kinds.tolist()]
+        treatments = [_TREATMENTS[treatment] for treatment in self.treatments.tolist()]
         measures = self.weights.tolist(), self.missing.tolist(), self.unrounded.tolist()
         return list(map(Column._make, zip(self.names or [""] * len(kinds), kinds, treatments, *measures, strict=True)))
 

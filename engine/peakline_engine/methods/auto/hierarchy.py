@@ -56,9 +56,11 @@ def untied(ascending: np.ndarray) -> np.ndarray:
     return ascending + 1e-9 * steps
 
 
+@kernel
 def smaller_sides(children: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each link, the lesser of its two sides' sums."""
-    return np.minimum(*totals(children, values)[children.T])
+    sums = totals(children, values)
+    return np.minimum(sums[children[:, 0]], sums[children[:, 1]])
 
 
 @kernel

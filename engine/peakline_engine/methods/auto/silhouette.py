@@ -21,9 +21,10 @@ def sample_rows(space: Space) -> np.ndarray:
     return (2 * np.arange(count) + 1) * len(space) // (2 * count)
 
 
+@kernel
 def effective_count(sizes: np.ndarray) -> float:
     """How many clusters of one size would hold as many pairs of rows. Tiny clusters hardly add to it."""
-    return float(sizes.sum() ** 2 / np.square(sizes, dtype=np.float64).sum())
+    return float(sizes.sum()) ** 2 / np.square(sizes * 1.0).sum()
 
 
 class Silhouettes:

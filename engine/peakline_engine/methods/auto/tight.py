@@ -16,6 +16,7 @@ _SURPRISE, _PAIR_SURPRISE = 1.2, 2.0  # in few dimensions, chance makes wide gap
 _CHANCE_SHARE = 0.02  # of single rows. Where small groups are as rare as that, they need twice the surprise.
 _COVERED, _CLEAR = 0.95, 0.2  # a share of a node's rows, and their tightness
 _LARGEST_SHARE = 0.8  # or all rows but an outlier would be a group
+_RANK_BITS = 5  # auto has at most 30 neighbours
 _LEAST_JUMPING, _SAMPLE_ROWS = 0.15, 512
 _MOST_PATTERNS, _FEWEST_COPIES = 128, 4
 
@@ -37,18 +38,16 @@ class Tight(NamedTuple):
 
 def tight_groups(graph: Graph, runner: Runner) -> Tight | None:
     """The tightest groups that single linkage makes on the graph, or None where there is no sign of any."""
-    rows, k = graph.distances.shape
+    rows = len(graph)
     # Near-copies lower the graph's own estimate of the dimension.
     dimension = max(graph.dimension, min(graph.space.columns, 8))
     sample = graph.distances[:: 1 + rows // _SAMPLE_ROWS]
     narrow = graph.space.columns <= MOST_TREE_COLUMNS  # then the search is so quick that linkage would show
     if narrow and rows > _SAMPLE_ROWS and _jumping(np.ascontiguousarray(sample), dimension) < _LEAST_JUMPING:
         return None
-    # Positive floats sort as their bits do. The last bits make room for the edge's number.
-    bits = np.uint64((rows * k).bit_length())
-    edges = _edge_keys(graph.distances.ravel().view(np.uint32), bits)
+    edges, bits = _edge_keys(graph.neighbours, graph.distances, narrow)
     edges.sort()
-    parent, inner, gap, size, row_of = _single_linkage(edges, bits, graph.neighbours, graph.distances)
+    parent, inner, gap, size, row_of = _single_linkage(edges, np.uint64(bits), graph.neighbours, graph.distances)
     if len(islands := np.flatnonzero(parent < 0)) > 1:
         index = build_index(graph.space.subset(row_of[islands]), 1, runner, graph.search)
         gap[islands[index.order]] = index.search(1, runner)[1][:, 0]
@@ -93,11 +92,20 @@ def _jumping(distances: np.ndarray, dimension: float) -> float:
 
 
 @kernel
-def _edge_keys(lengths: np.ndarray, bits: np.uint64) -> np.ndarray:
-    keys = np.empty(len(lengths), np.uint64)
-    for edge in range(len(lengths)):
-        keys[edge] = (np.uint64(lengths[edge]) << np.uint64(33) >> bits << bits) | np.uint64(edge)
-    return keys
+def _edge_keys(neighbours: np.ndarray, distances: np.ndarray, exact: bool) -> tuple[np.ndarray, int]:
+    """Positive floats sort as their bits do. So many last bits make room for the edge's row and rank.
+
+    After an `exact` search, an edge that is surely in both rows' lists comes only once.
+    """
+    rows, k = neighbours.shape
+    lengths, reaches = distances.view(np.uint32), distances[:, -1].copy()
+    bits, keys, count = np.uint64(int(np.log2(rows)) + 1 + _RANK_BITS), np.empty(rows * k + 1, np.uint64), 0
+    for row in range(rows):
+        for rank in range(k):
+            other, place = np.uint32(neighbours[row, rank]), np.uint64(row << _RANK_BITS | rank)
+            keys[np.uint64(count)] = (np.uint64(lengths[row, rank]) << np.uint64(33) >> bits << bits) | place
+            count += not (exact & (other < row) & (distances[row, rank] < reaches[other]))
+    return keys[:count], int(bits)
 
 
 @kernel
@@ -105,12 +113,13 @@ def _single_linkage(
     keys: np.ndarray, bits: np.uint64, neighbours: np.ndarray, distances: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """For the rows and then their unions: the parent or -1, the longest inner link, the gap, the size, and a row."""
-    rows, k = neighbours.shape
+    rows = len(neighbours)
     owner, node, count = np.arange(rows).astype(np.int32), np.arange(rows), rows
     parent, row_of = np.full(2 * rows, -1), np.arange(2 * rows)
     inner, gap, size = np.zeros(2 * rows), np.zeros(2 * rows), np.ones(2 * rows)
     for key in keys:
-        row, rank = divmod(np.int64(key ^ (key >> bits << bits)), k)
+        place = np.int64(key ^ (key >> bits << bits))
+        row, rank = place >> _RANK_BITS, place & (1 << _RANK_BITS) - 1
         a, b = find_owner(owner, row), find_owner(owner, np.int64(neighbours[row, rank]))
         if a != b:
             a, b = (a, b) if size[node[a]] < size[node[b]] else (b, a)

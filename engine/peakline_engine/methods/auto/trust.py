@@ -4,7 +4,7 @@ import numpy as np
 
 from peakline_engine.kernels.grouping import sum_by
 from peakline_engine.kernels.jit import kernel
-from peakline_engine.methods.auto.cutting import Cuts
+from peakline_engine.methods.auto.cutting import Cuts, clusters, count_at
 from peakline_engine.methods.auto.hierarchy import Hierarchy
 
 _FINER, _COARSER = (-1, -2, -3, -4.5), (0.5, 1.5, 3)  # shifts of the bar, such as another sample brings about
@@ -25,27 +25,52 @@ def in_cut(tree: Hierarchy, cuts: Cuts, bar: float, cluster: np.ndarray) -> tupl
     labels, sizes = cluster.take(tree.leaf), np.bincount(tree.leaf, minlength=len(cluster)) + 1e-9
     totals, agreement = sum_by(cluster, sizes), _agreement(labels, tree.nearby, tree.nearby.shape[1])
 
-    def overlaps(shift: float) -> np.ndarray:
-        """The Jaccard overlap of each leaf's cluster with its cluster at another bar. One holds the other."""
-        other = cuts.clusters(cuts.count_at(max(bar + shift, min(bar, _NO_EVIDENCE))))
-        ratio = sum_by(other, sizes)[other] / totals[cluster]
-        return np.minimum(ratio, 1 / ratio)
+    def overlaps(shifts: tuple[float, ...]) -> np.ndarray:
+        bars = np.maximum(np.add(bar, shifts), min(bar, _NO_EVIDENCE))
+        return _overlaps(cuts.links, cuts.strengths, cuts.breakable, bars, sizes, totals[cluster])
 
-    def best(values: np.ndarray) -> np.ndarray:
-        most = np.zeros(len(totals))
-        np.maximum.at(most, cluster, values)
-        return most
-
-    finer = [overlaps(shift) for shift in _FINER]
+    finer = overlaps(_FINER)
     stability = (
         (np.bincount(labels, agreement, len(totals)) / totals) ** _AGREEMENT
-        * (sum(map(best, finer)) / len(finer)) ** _WHOLENESS
-        * best(sum(map(overlaps, _COARSER), np.zeros(len(cluster))) / len(_COARSER)) ** _APARTNESS
+        * _best(finer, cluster) ** _WHOLENESS
+        * _best(overlaps(_COARSER).mean(axis=0, keepdims=True), cluster) ** _APARTNESS
     )
     # The rows of a cluster's minor parts are the first to be something else, and a stray's label is only near it.
-    central = (np.mean(finer, axis=0) ** _CONFIDENCE_PER_WHOLENESS * ~cuts.stray).astype(np.float32).take(tree.leaf)
+    central = (finer.mean(axis=0) ** _CONFIDENCE_PER_WHOLENESS * ~cuts.stray).astype(np.float32).take(tree.leaf)
     doubt = 1 + np.exp(_DOUBT_PER_SPARSENESS * tree.sparseness)
     return _confidence(agreement) * central * tree.closeness / doubt, stability
+
+
+@kernel
+def _overlaps(
+    links: np.ndarray,
+    strengths: np.ndarray,
+    breakable: np.ndarray,
+    bars: np.ndarray,
+    sizes: np.ndarray,
+    own: np.ndarray,
+) -> np.ndarray:
+    """At each bar, the Jaccard overlap of each leaf's cluster with its `own`. One holds the other."""
+    overlaps = np.empty((len(bars), len(sizes)))
+    for place, bar in enumerate(bars):
+        other = clusters(links, breakable, count_at(strengths, breakable, bar))
+        totals = sum_by(other, sizes)
+        for leaf in range(len(sizes)):
+            ratio = totals[other[leaf]] / own[leaf]
+            overlaps[place, leaf] = min(ratio, 1 / ratio)
+    return overlaps
+
+
+@kernel
+def _best(overlaps: np.ndarray, cluster: np.ndarray) -> np.ndarray:
+    """For each cluster, the best overlap among its leaves, as a mean over the bars."""
+    total, most = np.zeros(cluster.max() + 1), np.empty(cluster.max() + 1)
+    for at_bar in overlaps:
+        most[:] = 0
+        for leaf, overlap in enumerate(at_bar):
+            most[cluster[leaf]] = max(most[cluster[leaf]], overlap)
+        total += most
+    return total / len(overlaps)
 
 
 def _confidence(agreement: np.ndarray) -> np.ndarray:
