@@ -8,9 +8,8 @@ from scipy.special import rel_entr
 
 from peakline_engine.kernels.grouping import without_gaps
 from peakline_engine.kernels.jit import kernel
-from peakline_engine.methods.auto.communities.tree import meet
 from peakline_engine.methods.base import Earlier
-from peakline_engine.methods.shared.labelling import connected_parts
+from peakline_engine.methods.shared.labelling import connected_parts, meet
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 

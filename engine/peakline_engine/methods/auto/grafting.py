@@ -3,8 +3,8 @@
 import numpy as np
 
 from peakline_engine.kernels.jit import kernel
-from peakline_engine.methods.auto.communities.tree import meet
 from peakline_engine.methods.auto.hierarchy import Hierarchy, branches, totals, untied
+from peakline_engine.methods.shared.labelling import meet
 
 
 def grafted(tree: Hierarchy, labels: np.ndarray, bar: float) -> Hierarchy:

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from peakline_engine.methods.auto.communities.tree import meet
 from peakline_engine.methods.auto.cutting import Cuts
 from peakline_engine.methods.auto.following import Fresh, followed
 from peakline_engine.methods.auto.grafting import grafted
@@ -15,6 +14,7 @@ from peakline_engine.methods.auto.levels import MOST_LEVELS
 from peakline_engine.methods.auto.trust import in_cut, in_tight_groups
 from peakline_engine.methods.auto.views import are_communities
 from peakline_engine.methods.base import Earlier, Method, Partition
+from peakline_engine.methods.shared.labelling import meet
 from peakline_engine.methods.shared.noise import too_sparse
 from peakline_engine.methods.shared.options import MinClusterSize
 from peakline_engine.neighbours.graph import Graph

@@ -7,12 +7,13 @@ import numpy as np
 from peakline_engine.methods.auto.agglomeration import ward_links
 from peakline_engine.methods.auto.communities.choice import communities_at, find_candidates, find_pieces
 from peakline_engine.methods.auto.communities.network import network_of
-from peakline_engine.methods.auto.communities.tree import meet, tree_through
+from peakline_engine.methods.auto.communities.tree import tree_through
 from peakline_engine.methods.auto.cutting import own_labels
 from peakline_engine.methods.auto.hierarchy import LIMIT, PER_DOUBLING, Tree, untied
 from peakline_engine.methods.auto.levels import View
 from peakline_engine.methods.auto.silhouette import PLAIN_SILHOUETTE, sample_rows, silhouette
 from peakline_engine.methods.auto.tight import Tight, patterns
+from peakline_engine.methods.shared.labelling import meet
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
@@ -50,7 +51,10 @@ def are_communities(graph: Graph, labels: np.ndarray, runner: Runner) -> bool:
 def _community_view(graph: Graph, labels: np.ndarray, score: float, tight: Tight | None, runner: Runner) -> View:
     """A tree of communities through the winner's clusters, whichever view that is, and through any tight groups."""
     network = network_of(graph, runner)
-    pieces_of_seed = cache(partial(find_pieces, network, tight.group if tight else None))
+    find = partial(find_pieces, network, tight.group if tight else None)
+    # Louvain runs on one thread, so another starts on what the consensus will need.
+    ahead = {seed: runner.meanwhile(len(graph), find, seed) for seed in (1, 2) if score < PLAIN_SILHOUETTE}
+    pieces_of_seed = cache(lambda seed: ahead[seed]() if seed in ahead else find(seed))
     pieces = pieces_of_seed(0)
     runner.report(0.8)
     if score < PLAIN_SILHOUETTE and (candidates := find_candidates(graph, network, pieces, labels, score, runner)):

@@ -92,3 +92,8 @@ def connected_parts(neighbours: np.ndarray, labels: np.ndarray) -> np.ndarray:
             if labels[other] == label:
                 owner[find_owner(owner, np.int64(row))] = find_owner(owner, np.int64(other))
     return number_owners(owner)
+
+
+def meet(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The groups of rows that are together in both partitions."""
+    return np.unique(a * np.int64(b.max() + 1) + b, return_inverse=True)[1].astype(np.int32)

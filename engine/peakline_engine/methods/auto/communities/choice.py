@@ -12,6 +12,7 @@ from peakline_engine.methods.auto.communities.louvain import louvain
 from peakline_engine.methods.auto.communities.mean_field import settled
 from peakline_engine.methods.auto.communities.network import Network, contract, modularity
 from peakline_engine.methods.auto.silhouette import Silhouettes, effective_count, sample_rows
+from peakline_engine.methods.shared.labelling import meet
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
@@ -23,6 +24,8 @@ _CHANCE_MODULARITY = 0.39  # beyond the share of the variance that is explained
 _FEWEST_RUNS, _MOST_RUNS, _ROWS_OF_ALL_RUNS = 3, 8, 300_000
 _SPREAD = 0.35  # of the runs' resolutions to either side, in doublings
 _CLOSED = 0.05  # the most of a closed group's ties that lead out of it
+_NO_SAY = 0.005
+_COARSENED_ROWS, _COARSENING_LAG = 20_000, 3
 _SURE = 0.9  # with this share of the merit, the density view's clusters stay as they are
 
 
@@ -79,10 +82,15 @@ def find_candidates(
 ) -> Candidates | None:
     """None if the communities only tile one cloud. The density view's `labels` have the `silhouette`."""
     between = contract(network, pieces.of_row)
-    if not (swept := _sweep(between, pieces, runner)):
+    measuring = runner.meanwhile(
+        len(graph), Silhouettes, graph.space, pieces.of_row, sample_rows(graph.space), Runner(1)
+    )
+    swept, silhouettes = _sweep(between, pieces, runner), measuring()
+    if not (communities := list(swept.values())):
         return None
-    silhouettes, communities = Silhouettes(graph.space, pieces.of_row, sample_rows(graph.space), runner), swept.values()
-    found = [(silhouettes.of(one), modularity(between, one), silhouettes.effective_count(one)) for one in communities]
+    found = runner.map(
+        lambda one: (silhouettes.of(one), modularity(between, one), silhouettes.effective_count(one)), communities
+    )
     own = silhouette, modularity(network, labels), effective_count(np.bincount(labels))
     candidates = Candidates(np.array(list(swept)), *np.array([*found, own]).clip(1e-3).T)
     most, community = max(zip(candidates.modularities[:-1], communities, strict=True), key=lambda pair: pair[0])
@@ -109,8 +117,10 @@ def communities_at(
         return louvain(between, own, louvain(between, 3 * own, seed=seed), seed)[piece]
 
     count = min(max(_ROWS_OF_ALL_RUNS // network.nodes, _FEWEST_RUNS), _MOST_RUNS)
-    weights = np.append(np.full(count, (1 - say) / count), say)
-    agreed = consensus([*runner.map(run, range(count)), labels], weights, pieces_of_seed(0).of_row)
+    partitions, weights = runner.map(run, range(count)), [(1 - say) / count] * count
+    if say > _NO_SAY:  # one large cluster makes the consensus slow
+        partitions, weights = [*partitions, labels], [*weights, say]
+    agreed = consensus(partitions, np.array(weights), pieces_of_seed(0).of_row)
     return _with_closed_groups(network, settled(network, resolution, agreed, runner), labels)
 
 
@@ -128,10 +138,18 @@ def _with_closed_groups(network: Network, communities: np.ndarray, labels: np.nd
 
 def _sweep(between: Network, pieces: Pieces, runner: Runner) -> dict[float, np.ndarray]:
     """Each piece's community by resolution, from fine to coarse, each starting from the last one's."""
-    found, community = {}, np.arange(between.nodes, dtype=np.int32)
+    found: dict[float, np.ndarray] = {}
+    community = node_of = np.arange(between.nodes, dtype=np.int32)
     resolution = min(max(_FINEST_ON_FEW_ROWS, len(pieces.of_row) / _ROWS_PER_TOPIC), pieces.resolution)
     while resolution >= _COARSEST_RESOLUTION and (community := louvain(between, resolution, community)).any():
-        found[resolution] = community
+        found[resolution] = community[node_of]
+        if len(pieces.of_row) > _COARSENED_ROWS and len(found) % _COARSENING_LAG == 1 and len(found) > 1:
+            # To save time, pieces that have stayed together for some steps move as one from here on.
+            group = np.empty(between.nodes, np.int32)
+            group[node_of] = meet(*list(found.values())[::-_COARSENING_LAG][:2])
+            between, node_of, by_node = contract(between, group), group[node_of], community
+            community = np.empty(between.nodes, np.int32)
+            community[group] = by_node
         resolution /= _STEP
         runner.report()
     return found

@@ -9,6 +9,7 @@ from peakline_engine.methods.auto.communities.choice import Pieces
 from peakline_engine.methods.auto.communities.louvain import moved
 from peakline_engine.methods.auto.communities.network import Network, contract
 from peakline_engine.methods.auto.hierarchy import LIMIT, PER_DOUBLING, Tree, untied
+from peakline_engine.methods.shared.labelling import meet
 from peakline_engine.neighbours.graph import Graph
 from peakline_engine.runtime.runner import Runner
 
@@ -38,11 +39,6 @@ def tree_through(
     strengths = untied(np.append(strengths, LIMIT + apart))
     bars = [0.0 if end == ends[default] else strengths[end - 1] if end else -np.inf for end in ends]
     return Tree(np.vstack([links, joins]), strengths, rows, leaf), bars
-
-
-def meet(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The groups of rows that are together in both partitions."""
-    return np.unique(a * np.int64(b.max() + 1) + b, return_inverse=True)[1].astype(np.int32)
 
 
 def _merged(
