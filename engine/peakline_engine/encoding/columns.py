@@ -23,6 +23,7 @@ _LEAST_BORNE_OUT = 0.05
 _CATEGORIES_LEAD = 2  # with this much more evidence than the numbers, they make the groups
 _STRAY_FLAGS = 1 / 8  # of the columns; so few are the dim pixels of an image
 _SCORE_ROOM = 2  # a score's steps may be this much wider than a category's, and still not part the rows
+_FARTHEST = 1e100  # that a wild cell may lie once it is scaled, so that its square stays finite
 _FEWEST_IDS = 8
 _SPARSE, _FULL = 0.2, 0.7  # a column's share of the cells that the fullest one has
 
@@ -86,6 +87,7 @@ def treat_columns(schema: Schema, points: Distinct, method: Method, runner: Runn
         columns = _Columns(sources, fields[sources], numbers[sources], coded, weighed, scores)
         stretch, held_back = _weighed(sample, found, stretch, columns, runner)
 
+    stretch = np.minimum(stretch, _FARTHEST / np.maximum(half_ranges, 1e-200))
     spreads = np.sqrt(np.bincount(sources, np.square(found.deviation * stretch * found.known), len(kinds)))
     treatments = np.where(numbers, Treatment.UNCHANGED if scale == "none" else Treatment.SCALED, Treatment.ONE_HOT)
     treatments[knees > 0] = Treatment.LOGARITHM
@@ -167,7 +169,7 @@ def _weighed(
     if scores.any():
         measured = numbers & ~scores
         widest = _SCORE_ROOM * widest_step(filled[:, measured] * stretch[measured], runner) or np.inf
-        stretch[scores] = np.minimum(stretch[scores], widest / found.step[scores])
+        stretch[scores] = np.minimum(stretch[scores], widest / found.step[scores].clip(1e-200))
     if not coded.any():
         return stretch, scores
     if shares @ coded[starts[:-1]] > np.count_nonzero(numbers) + _CATEGORIES_LEAD:

@@ -69,7 +69,9 @@ class Encoder:
             block, out = rows[start:stop].astype(np.float64, copy=False), expanded[start:stop]
             block.take(sources, axis=1, out=out, mode="clip")
             for place in np.flatnonzero(self.knees[sources]):
-                out[:, place] = np.arcsinh(out[:, place] / self.knees[sources[place]])
+                knee = self.knees[sources[place]]
+                most = min(knee, 1.0) * 1e308  # or the quotient might overflow
+                out[:, place] = np.arcsinh(out[:, place].clip(-most, most) / knee)
             for column, code in codes.items():
                 keys, first = self.keys[column], np.searchsorted(sources, column)
                 places = np.searchsorted(keys, block[:, column]).clip(max=len(keys) - 1)

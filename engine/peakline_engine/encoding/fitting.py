@@ -85,7 +85,7 @@ def _filled(
     points.point_of[~placed] = -1
     fitted, ranks = np.flatnonzero(points.point_of >= 0), np.full(len(points.space), 2 * len(filled))
     np.minimum.at(ranks, points.point_of[fitted], fitted + len(filled) * has_gaps[fitted])
-    return filled, points._replace(space=replace(points.space, rows=ranks % len(filled)))
+    return filled, points._replace(space=Space.of(filled, space.metric, runner).subset(ranks % len(filled)))
 
 
 def donors_among(expanded: np.ndarray, encoder: Encoder, stretch: np.ndarray, metric: str, among: int = 0) -> Donors:

@@ -35,7 +35,7 @@ class Donors:
         self._continuous &= np.bincount(sources)[sources] == 1
         borrowers = among * (1 - cells / len(rows))
         self._scatter = np.minimum(borrowers / np.maximum(cells, 1), 1)
-        offsets = ((self._rows - self._middle) * stretch).clip(-1e15, 1e15)
+        offsets = 2 * ((self._rows / 2 - self._middle / 2) * stretch).clip(-5e14, 5e14)
         self._columns = np.ascontiguousarray(offsets.T, np.float32)
         self._known = ~np.isnan(self._columns)
         # A cell that a donor lacks is taken to lie as far off as cells usually do.
@@ -139,5 +139,6 @@ def _typical(values: np.ndarray, scatter: float, chance: float) -> float:
     for start in range(len(values) - others):
         if values[start + others] - values[start] < values[first + others] - values[first]:
             first = start
-    drawn = values[first] + chance * (values[first + others] - values[first])
-    return values[others] + scatter * (drawn - values[others])
+    quarters = values / 4  # whose differences cannot overflow
+    drawn = quarters[first] + chance * (quarters[first + others] - quarters[first])
+    return 4 * (quarters[others] + scatter * (drawn - quarters[others]))

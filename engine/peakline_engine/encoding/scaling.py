@@ -50,7 +50,7 @@ def rescaled(space: Space, weights: np.ndarray, scale: str, fences: Profiles, ru
         arguments = space.source, space.rows, weights / weights.sum(), fences.low, fences.high, low, stretch
         mass, total, squares = np.sum(runner.blocks(_moments, len(space), *arguments, size=4096), axis=0)
         mass = np.maximum(mass, 1e-300)
-        stretch = stretch * _inverse(np.sqrt(np.maximum(squares / mass - (total / mass) ** 2, 0)))
+        stretch = stretch / np.sqrt(np.maximum(squares / mass - (total / mass) ** 2, 1e-14))
     return replace(space, stretch=stretch)
 
 

@@ -121,3 +121,17 @@ def test_a_mostly_empty_column_makes_no_clusters(client, rows, share):
     (points, truth), random = with_gaps(rows, 2, 0), np.random.default_rng(1)
     seldom = np.where(random.random(rows) < share, random.normal(0, 3, rows), np.nan)
     assert adjusted_rand_score(truth, client.cluster(np.column_stack([points, seldom])).labels) > 0.98
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=150)
+@given(st.integers(0, 10**6), st.sampled_from(["standard", "minmax", "auto", "cosine"]))
+def test_values_of_any_size_among_gaps_get_a_valid_result(seed, option):
+    random = np.random.default_rng(seed)
+    sizes = random.choice([-1, 1], 8) * 10.0 ** random.choice([-300, -30, 0, 0, 30, 300], 8)
+    points = random.choice(sizes, (50, 3)) * random.random((50, 3)) ** random.choice([0, 1, 9], 3)
+    points[random.random(points.shape) < 0.1] = np.nan
+    result = Peakline(**{"metric" if option == "cosine" else "scale": option}).fit(points).result_
+    assert np.isfinite(result.confidence).all() and sum(column.weight for column in result.columns) == pytest.approx(1)
+    assert np.array_equal(result.labels[result.centre_rows], range(len(result.sizes)))
+    assert option != "cosine" or (result.radii <= 2.001).all()
