@@ -25,7 +25,13 @@ function connect(address, { PEAKLINE_CA: ca, PEAKLINE_TOKEN: token }) {
   return { client: new peakline.v1.ClusteringService(address, credentials), metadata };
 }
 
-// The first line is the header. A cell that is no number becomes NaN, which the server refuses by row and column.
+// An empty cell is a gap. One that is no number becomes infinity, which the server refuses by row and column.
+function numberIn(cell = "") {
+  if (!cell.trim()) return NaN;
+  return Number.isNaN(Number(cell)) ? Infinity : Number(cell);
+}
+
+// The first line is the header.
 async function* readRows(file, names) {
   let places;
   for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
@@ -34,7 +40,7 @@ async function* readRows(file, names) {
       places = names.map((name) => cells.indexOf(name));
       if (places.includes(-1)) throw new Error(`${file} has no column ${names[places.indexOf(-1)]}.`);
     } else if (line) {
-      yield places.map((place) => (cells[place]?.trim() ? Number(cells[place]) : NaN));
+      yield places.map((place) => numberIn(cells[place]));
     }
   }
 }
