@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from contextlib import contextmanager
+from glob import glob
 
 import numpy as np
 import pytest
@@ -41,7 +42,8 @@ def test_a_signal_while_writing_keeps_the_earlier_output(server, tmp_path, stop)
     np.save(tmp_path / "rows.npy", np.tile(np.random.default_rng(0).normal(size=(50, 20)), (10_000, 1)))
     (tmp_path / "out.jsonl").write_text("earlier")
     with started(tmp_path, "cluster", "rows.npy", "-o", "out.jsonl", "--address", server.address) as process:
-        eventually(lambda: process.poll() is not None or list(tmp_path.glob(".peakline-*/*")), 300)
+        # Path.glob fails if a folder goes meanwhile, as the one that checks the destination does.
+        eventually(lambda: process.poll() is not None or glob(".peakline-*/*", root_dir=tmp_path), 300)  # noqa: PTH207
         process.send_signal(stop)
         assert (process.communicate()[1], process.returncode) == (b"", 128 + stop)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "rows.npy"]
