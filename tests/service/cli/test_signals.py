@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 from glob import glob
 
@@ -18,18 +19,15 @@ STOPS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 @contextmanager
 def started(folder, *arguments, ignored=None):
     """A command that works in `folder` and keeps its temporary files there."""
-
-    def set_signals():  # a test run in the background inherits ignored ones
-        for number in STOPS:
-            signal.signal(number, signal.SIG_IGN if number == ignored else signal.SIG_DFL)
-
+    # A test run in the background inherits ignored signals. Resetting them in a fork would wake gRPC there.
+    settings = "; ".join(f"signal({number:d}, {'SIG_IGN' if number == ignored else 'SIG_DFL'})" for number in STOPS)
+    launcher = f"import os, sys; from signal import *; {settings}; os.execv(sys.argv[1], sys.argv[1:])"
     with subprocess.Popen(
-        [*PEAKLINE, *arguments],
+        [sys.executable, "-c", launcher, *PEAKLINE, *arguments],
         cwd=folder,
         env=os.environ | {"TMPDIR": str(folder)},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        preexec_fn=set_signals,
     ) as process:
         try:
             yield process
