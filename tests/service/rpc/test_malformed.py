@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from peakline_client import NotFound
 from peakline_client.v1.clustering_pb2 import ClusterRequest
 from peakline_client.v1.options_pb2 import Method, Options
 from tests.service.guards import bearer
@@ -112,8 +113,12 @@ def test_the_status_is_always_clear_and_documented(guarded, channel, junk, name)
 
     check()
     for job in junk.list_jobs():
-        failure = junk.watch(job.id).failure
-        assert failure is None or failure.code.name in CLEAR, failure
+        try:
+            failure = junk.watch(job.id).failure
+        except NotFound:
+            assert job.expires  # a spoiled request may give it a short life
+        else:
+            assert failure is None or failure.code.name in CLEAR, failure
         junk.delete_job(job.id)
     for dataset in junk.list_datasets():
         junk.delete_dataset(dataset.id)
