@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import operator
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
+from functools import partial
 from typing import Any, cast
 
 import distributed
@@ -72,10 +74,12 @@ class DaskRemote:
         return [tasks[number] for number in left]
 
     async def _run_on(self, worker: str, task: Task) -> list[Any]:
+        # The function goes with the rows. If the scheduler saw it, importing the engine would silence it for seconds.
+        work = partial(search_shard, task)
         async with self._sending:
-            scatter = self._client.scatter([task], workers=[worker], direct=True, hash=False, asynchronous=True)
+            scatter = self._client.scatter([work], workers=[worker], direct=True, hash=False, asynchronous=True)
             (placed,) = await asyncio.shield(scatter)  # stopped halfway, it would leave rows that nobody releases
-        outcome = self._client.submit(search_shard, placed, workers=[worker], pure=False)
+        outcome = self._client.submit(operator.call, placed, workers=[worker], pure=False)
         try:
             return await self._client.gather(outcome, direct=True, asynchronous=True)
         finally:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # a worker starts sooner without these
 
 log = logging.getLogger(__name__)
 
-CONNECT_SECONDS = 10  # a process's first connection also imports much, which is slow on a busy machine
+CONNECT_SECONDS = 3
 
 
 class DaskEndpoint(NamedTuple):

@@ -69,6 +69,7 @@ def test_labels_equal_the_local_ones_and_both_workers_work(cluster, address, kin
     assert_as_local(result, kind, "dask")
     assert all(now > then for now, then in zip(cluster.tasks_done(), before, strict=True))
     assert any(stage == "search" and 0 < share < 1 for stage, share in shares)
+    assert not cluster.client.run_on_scheduler(eval, "'peakline_engine' in __import__('sys').modules")
 
 
 @pytest.mark.parametrize("kind", ["tree", "cells"])
