@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from peakline_engine.encoding.schema import Schema, Table
+from peakline_engine.encoding.schema import Table
 from peakline_engine.methods import option_fields, parse_options
 from peakline_engine.methods.base import Method
 from peakline_engine.model.assign import Assigner
@@ -178,9 +178,7 @@ class Peakline(ClusterMixin, BaseEstimator):
 
     def _for_engine(self, table: Table) -> Table:
         """With the latitude first."""
-        if not self._swapped:
-            return table
-        return Table(table.rows[:, ::-1].copy(), Schema(table.schema.kinds[::-1], table.schema.names[::-1]))
+        return table.reversed() if self._swapped else table
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -104,6 +104,10 @@ class Table(NamedTuple):
     def of_numbers(cls, rows: np.ndarray, names: Sequence[str] = ()) -> Self:
         return cls(rows, Schema.of_numbers(rows, names))
 
+    def reversed(self) -> "Table":
+        """Two coordinates in the other order."""
+        return Table(self.rows[:, ::-1].copy(), Schema(self.schema.kinds[::-1], self.schema.names[::-1]))
+
     def widened_to(self, kinds: np.ndarray) -> "Table":
         """A column of nothing but gaps cannot show that it is a vector, so earlier rows' `kinds` must tell."""
         own, starts = self.schema.kinds, np.flatnonzero(kinds != Kind.COMPONENT)

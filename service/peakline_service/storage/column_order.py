@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from peakline_client.coordinates import has_longitude_first
 from peakline_client.v1.options_pb2 import METRIC_HAVERSINE
 from peakline_client.v1.stored_pb2 import StoredJob
-from peakline_engine import Clustering, Schema, Table
+from peakline_engine import Clustering, Table
 
 
 def is_reversed(job: StoredJob, names: Sequence[str]) -> bool:
@@ -17,10 +15,8 @@ def is_reversed(job: StoredJob, names: Sequence[str]) -> bool:
 
 def for_engine(job: StoredJob, table: Table) -> Table:
     """The table's own names count where the job has none."""
-    rows, schema = table
-    if not (job.longitude_first if job.shape.column_names else is_reversed(job, schema.names)):
-        return table
-    return Table(np.ascontiguousarray(rows[:, ::-1]), Schema(schema.kinds[::-1], schema.names[::-1]))
+    reverse = job.longitude_first if job.shape.column_names else is_reversed(job, table.schema.names)
+    return table.reversed() if reverse else table
 
 
 def for_caller(job: StoredJob, clustering: Clustering) -> Clustering:
